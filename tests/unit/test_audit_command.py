@@ -120,7 +120,7 @@ def test_an_audit_without_any_score_is_in_the_error():
     ("flags", "status", "message"),
     [
         ("--output a.pdf", 2, "names no format"),
-        ("--output pairs.json", 2, "one of the files to audit"),
+        ("--output pairs.json", 2, "is being read"),
         ("--output pairs.json/a.html", 1, "Cannot write"),
         ("--include-text", 2, "needs --output or --json"),
         ("--predictions pairs.json", 2, "Give either"),

@@ -89,8 +89,8 @@ def test_default_names_are_short_and_unique(paths, names):
     ("flags", "message"),
     [
         (["--output", "table.docx"], "names no format"),
-        (["--output", "./good.json"], "one of the files to compare"),
-        (["--output", "good.json/table.md"], "not a folder"),
+        (["--output", "./good.json"], "is being read"),
+        (["--output", "good.json/table.md"], "Not a directory"),
         (["--output", "x" * 300 + ".md"], "Cannot write"),
         (["--names", "a,b"], "2 names for 3 files"),
         (["--names", "a,b,a"], "Two systems are named"),

@@ -102,7 +102,7 @@ def audit(
         raise click.UsageError("--include-text needs --output or --json.")
     for output in outputs:
         output_format(output)
-        check_writable(output, filter(None, (file, references)), purpose="audit")
+        check_writable(output, [file, references])
     scoring |= {"options": scorer_options(scoring["options"]), "truncate": scoring["truncate"] or None}
     plan, _ = design.configure(scoring.pop("scorers") or None, scoring)
 

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,9 +24,9 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     A private one is its owner's alone from the start, whatever the mode of the file that it replaces.
     """
     mode = 0o600 if private else 0o666
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    with _explaining_failure(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -37,27 +38,52 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def check_writable(
+    path: str | os.PathLike[str],
+    inputs: Iterable[str | os.PathLike[str] | None] = (),
+    *,
+    folder: bool = False,
+) -> None:
+    """Refuse, before the work is done, an output that cannot be written or would replace one of `inputs`.
+
+    With `folder`, the output is a folder to put files in. Either may lie in folders that do not exist yet.
+    Nothing is left behind.
+    """
+    with _explaining_failure(path):
+        target = Path(os.path.realpath(path))
+        nearest = next(place for place in (target, *target.parents) if _exists(place))
+        if nearest == target:
+            if any(file and Path(file).exists() and target.samefile(file) for file in inputs):
+                raise OptionError(f"{path} is being read, so it cannot be an output.")
+            if not (target.is_dir() if folder else target.is_file()):
+                raise StorageError(
+                    f"Cannot write {path}: it is not {'a folder' if folder else 'a plain file'}."
+                )
+            nearest = target if folder else target.parent
+        # Permission bits say nothing of a full disk, a quota or what a file server allows.
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
+            trial.write(b"\0")
+
+
+def _exists(path: Path) -> bool:
+    """`Path.exists` hides a loop of links, and a file that stands where a folder should."""
+    try:
+        path.stat()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+@contextmanager
+def _explaining_failure(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except RadscoreError:
         raise
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
-
-
-def check_writable(path: Path, inputs: Iterable[Path], *, purpose: str) -> None:
-    """Refuse a file that cannot be written, or that would replace one of the inputs."""
-    try:
-        target = path.resolve()
-        if target.is_dir():
-            raise StorageError(f"Cannot write {path}: it is a folder.")
-        if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
-            raise OptionError(f"{path} is one of the files to {purpose}, so it cannot be an output.")
-        folder = next(parent for parent in target.parents if parent.exists())
-    except RadscoreError:
-        raise
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
-    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        raise StorageError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
 
 
 def write_text(path: Path, text: str) -> None:

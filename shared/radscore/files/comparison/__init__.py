@@ -35,7 +35,7 @@ def is_plot(path: Path) -> bool:
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse now what could not be written after a long run."""
     _kind(path)
-    check_writable(path, inputs, purpose="compare")
+    check_writable(path, inputs)
 
 
 def _kind(path: Path) -> str:
