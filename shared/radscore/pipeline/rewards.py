@@ -42,10 +42,11 @@ def find_term(choice: str | Scorer, weight: float) -> Term:
 
 
 def _keys_by_name(spec: Spec) -> dict[str, str]:
-    """A module's name stands for its reward, and so does its first name if that shows several scores."""
+    """A module's name stands for its reward, and so does its first name, unless that is just one score's."""
     printed = {name: key for scores in spec.names.values() for name, key in scores.items()}
     first, shown = next(iter(spec.names.items()))
-    return printed | dict.fromkeys([first, spec.module] if len(shown) > 1 else [spec.module], spec.reward)
+    for_reward = [spec.module] if list(shown) == [first] else [first, spec.module]
+    return printed | dict.fromkeys(for_reward, spec.reward)
 
 
 def term_rewards(term: Term, result: Result) -> np.ndarray:
