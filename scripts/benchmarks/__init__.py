@@ -1,29 +1,25 @@
-"""The rows of the benchmark."""
+"""The rows of the benchmarks. Each module that is listed here has a `CASE`."""
 
 from importlib import import_module
 
 from benchmarks.case import Case
 
-# Each of these modules has a `CASE`.
-MODULES = [
+_MODELS = [
     "chexbert",
-    "ct_clinical_efficacy",
     "radgraph",
-    "reward",
     "bertscore",
     "cxrfescore",
+    "ct_clinical_efficacy",
+    "green",
+    "radcliq",
+    "sembscore",
     "ratescore",
     "srr_bert",
-    "sembscore",
-    "radcliq",
-    "together",
-    "temporal",
-    "green",
-    "text",
-    "meteor",
-    "cider",
-    "intervals",
 ]
+# One a metric, for benchmark_matrix.py.
+METRICS = [*_MODELS, "temporal", "bleu", "rouge", "meteor", "cider", "findings"]
+# The work that has a target, for benchmark.py.
+TARGETS = [*_MODELS, "reward", "together", "temporal", "text", "meteor", "cider", "intervals"]
 
 
 def load_case(name: str) -> Case:

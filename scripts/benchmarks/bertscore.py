@@ -11,7 +11,6 @@ def bert_score(job: Job) -> Work:
 CASE = Case(
     title="BERTScore",
     scorers=["BERTScore"],
-    modules={"bertscore": {}},
     peers=[Peer("bert-score", bert_score)],
     pairs=64,
     cpu_target=2,

@@ -1,9 +1,10 @@
-"""What a row of the benchmark declares."""
+"""What a row of the benchmarks declares. Importing a case imports no peer and no model library."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import standins
 from standins.hub import SCORERS_REPO, Hub
 
 
@@ -18,9 +19,13 @@ class Job:
     def checkpoint(self, name: str) -> Path:
         return self.hub.snapshot(SCORERS_REPO) / name
 
+    def on(self, reports: list[str]) -> "Job":
+        """The same job, with these reports paired off."""
+        return replace(self, predictions=reports[::2], references=reports[1::2])
+
 
 Work = Callable[[], object]
-# A module-level function that loads models and empties caches, untimed, and returns the work to time.
+# A module-level function that loads what it needs and returns the work to time.
 Prepare = Callable[[Job], Work]
 
 
@@ -36,11 +41,20 @@ class Case:
     title: str
     scorers: list[str]
     peers: list[Peer]
-    pairs: int
-    cpu_target: float
+    # The rest is for benchmark.py, except `publish`.
+    pairs: int = 1500
+    length: str = "report"
+    cpu_target: float | None = None
     gpu_target: float | None = None
-    # The evaluate modules that do the same work, each with its options.
-    modules: dict[str, dict[str, object]] = field(default_factory=dict)
-    # What radscore does, where that is not plain scoring. Its other interfaces are then not timed.
+    # What radscore does, where that is not plain scoring.
     prepare: Prepare | None = None
     standins: str = "full"
+    # Adds the full-size stand-ins that only this case needs.
+    publish: Callable[[Hub], None] | None = None
+
+    def job(self, hf_home: Path, size: str, device: str) -> Job:
+        """With its stand-ins built, and no reports yet."""
+        hub = standins.build(hf_home if size == "full" else hf_home / size, size=size)
+        if self.publish:
+            self.publish(hub)
+        return Job(self.scorers, [], [], device, hub)

@@ -11,7 +11,6 @@ def radeval(job: Job) -> Work:
 CASE = Case(
     title="CheXbert",
     scorers=["CheXbert"],
-    modules={"chexbert_f1": {}},
     peers=[Peer("RadEval", radeval)],
     pairs=64,  # One of RadEval's batches on each side.
     cpu_target=3.3,

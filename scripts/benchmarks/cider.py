@@ -10,7 +10,6 @@ def pycocoevalcap(job: Job) -> Work:
 CASE = Case(
     title="CIDEr",
     scorers=["CIDEr"],
-    modules={"cider": {}},
     peers=[Peer("pycocoevalcap", pycocoevalcap)],
     pairs=1500,
     cpu_target=4,

@@ -11,7 +11,6 @@ def radeval(job: Job) -> Work:
 CASE = Case(
     title="GREEN",
     scorers=["GREEN"],
-    modules={"green": {}},
     peers=[Peer("RadEval", radeval)],
     pairs=16,  # Two of the authors' batches.
     cpu_target=2,

@@ -10,7 +10,6 @@ def nltk(job: Job) -> Work:
 CASE = Case(
     title="METEOR",
     scorers=["METEOR"],
-    modules={"meteor": {}},
     peers=[Peer("NLTK", nltk)],
     pairs=1500,
     cpu_target=4,

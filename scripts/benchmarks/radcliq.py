@@ -6,7 +6,7 @@ from standins.hub import SCORERS_REPO
 
 
 def radeval(job: Job) -> Work:
-    model = scorer(job.hub.snapshot(SCORERS_REPO), job.device)
+    model = scorer(job.hub.snapshot(SCORERS_REPO), job.device, job.hub.home / "unpacked-by-radeval")
     model._get_bert_scorer(job.references)  # It would otherwise load that model and fit idf on the clock.
     return partial(model.predict, job.references, job.predictions)
 
@@ -14,7 +14,6 @@ def radeval(job: Job) -> Work:
 CASE = Case(
     title="RadCliQ",
     scorers=["RadCliQ"],
-    modules={"radcliq": {}},
     peers=[Peer("RadEval", radeval)],
     pairs=24,
     cpu_target=2,

@@ -5,14 +5,15 @@ from peers.radgraph import scorer
 
 
 def upstream(package: str, job: Job) -> Work:
-    model = scorer(job.checkpoint("radgraph.tar.gz"), "radgraph", job.device, package)
+    # Unpacked once, as for a user, so that a cold start does not pay for it.
+    unpacked = job.hub.home / f"unpacked-by-{package}"
+    model = scorer(job.checkpoint("radgraph.tar.gz"), "radgraph", job.device, package, unpacked)
     return partial(model, refs=job.references, hyps=job.predictions)
 
 
 CASE = Case(
     title="RadGraph",
     scorers=["F1-RadGraph"],
-    modules={"radgraph_f1": {}},
     peers=[
         Peer("radgraph", partial(upstream, "radgraph"), transformers4=True),
         Peer("RadEval", partial(upstream, "radeval")),

@@ -19,7 +19,6 @@ def upstream(job: Job) -> Work:
 
 def ours(job: Job) -> Work:
     reward = radscore.reward("F1-RadGraph", device=job.device)
-    radscore.clear_cache()
     return partial(reward, completions=job.predictions, reference=grouped(job))
 
 

@@ -14,7 +14,6 @@ def radeval(job: Job) -> Work:
 CASE = Case(
     title="SembScore",
     scorers=["SembScore"],
-    modules={"sembscore": {}},
     peers=[Peer("RadEval", radeval)],
     pairs=32,
     cpu_target=2,

@@ -1,9 +1,11 @@
-"""The benchmark's results, as Markdown tables."""
+"""The benchmarks' results, as Markdown tables."""
 
 from typing import NamedTuple
 
 from benchmarks.case import Case
-from benchmarks.timing import SPARE_REPORTS, Timings
+from benchmarks.clock import SPARE_REPORTS
+from benchmarks.matrix import Line, Time
+from benchmarks.timing import Timings
 
 
 class Row(NamedTuple):
@@ -16,12 +18,42 @@ def tables(rows: list[Row], device: str) -> str:
     parts = [_table("Against the fastest peer", [_against_peer(row, device) for row in rows])]
     if scoring := [row for row in rows if row.timings.others]:
         parts.append(
-            _table("Through each interface, and its ratio to the peer", list(map(_interfaces, scoring)))
-        )
-        parts.append(
             _table("With repeated text, and the gain over distinct text", list(map(_gains, scoring)))
         )
     return "\n\n".join(parts)
+
+
+def matrix_tables(lines: dict[str, list[Line]]) -> str:
+    """`lines` are by metric."""
+    rows = [
+        {"Metric": title, "Work": line.work, "Peer": _time(line.peer) if line.peer else "none"}
+        | {name: _cell(line, name) for name in line.ours}
+        for title, own in lines.items()
+        for line in own
+    ]
+    slower = [
+        line.ours[name].seconds > theirs
+        for own in lines.values()
+        for line in own
+        for name, theirs in line.theirs.items()
+    ]
+    table = _table("radscore's time, and its ratio to the peer's through the same interface", rows)
+    return f"{table}\n\n{sum(slower)} of {len(slower)} cells are slower than the peer."
+
+
+def _cell(line: Line, interface: str) -> str:
+    ours = line.ours[interface]
+    return _time(ours) + (f", {_figure(line.theirs[interface] / ours.seconds)}×" if line.peer else "")
+
+
+def _time(time: Time) -> str:
+    number, unit = (1000 * time.seconds, "ms") if time.seconds < 0.1 else (time.seconds, "s")
+    return f"{'≈' * time.scaled}{_figure(number)} {unit}"
+
+
+def _figure(number: float) -> str:
+    """Two digits, or all before the point."""
+    return f"{number:,.0f}" if number >= 9.95 else f"{number:#.2g}"
 
 
 def _against_peer(row: Row, device: str) -> dict[str, str]:
@@ -36,17 +68,6 @@ def _against_peer(row: Row, device: str) -> dict[str, str]:
         "radscore's time": f"{timings.radscore:.3g} s",
         "Ratio": f"{ratio:.2f}×",
         "Target": "none" if target is None else f"{target:g}×, {'met' if ratio >= target else 'missed'}",
-    }
-
-
-def _interfaces(row: Row) -> dict[str, str]:
-    timings = row.timings
-    return {
-        "Work": row.case.title,
-        "Python": _versus(timings.radscore, timings.peer),
-        "evaluate module": _versus(timings.others["module"], timings.peer),
-        # The peer's time holds no start-up, so a ratio would compare unlike things.
-        "Command line, with start-up and loading": f"{timings.others['command']:.3g} s",
     }
 
 

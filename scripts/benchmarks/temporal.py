@@ -11,7 +11,6 @@ def radeval(job: Job) -> Work:
 CASE = Case(
     title="Temporal F1",
     scorers=["Temporal"],
-    modules={"temporal_f1": {}},
     peers=[Peer("RadEval without its Stanza pass", radeval)],
     pairs=1500,
     cpu_target=2,

@@ -1,9 +1,8 @@
 from benchmarks.case import Case, Job, Peer, Work
-from peers.text import bleu, forget_tokens, rouge
+from peers.text import bleu, rouge
 
 
 def libraries(job: Job) -> Work:
-    forget_tokens()
     pairs = job.predictions, [[reference] for reference in job.references]
     return lambda: (bleu(*pairs, 1), bleu(*pairs, 4), rouge(*pairs, "L"))
 
@@ -11,7 +10,6 @@ def libraries(job: Job) -> Work:
 CASE = Case(
     title="BLEU-1, BLEU-4, ROUGE-L",
     scorers=["BLEU-1", "BLEU-4", "ROUGE-L"],
-    modules={"bleu": {}, "rouge": {}},
     peers=[Peer("sacrebleu, rouge-score", libraries)],
     pairs=1500,
     cpu_target=4,

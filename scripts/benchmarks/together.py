@@ -10,8 +10,8 @@ def radeval(job: Job) -> Work:
 CASE = Case(
     title="CheXbert, RadCliQ and SRR-BERT",
     scorers=["CheXbert", "RadCliQ", "SRR-BERT"],
-    modules={"chexbert_f1": {}, "radcliq": {}, "srrbert_f1": {}},
     peers=[Peer("RadEval", radeval)],
+    publish=srr_bert.publish,
     pairs=24,
     cpu_target=3,
 )

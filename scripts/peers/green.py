@@ -7,11 +7,10 @@ from functools import cache
 from typing import Any
 
 from peers.radeval import import_metric
-from standins.green import REPOSITORY
 
 
 @cache
-def judge(model: str = REPOSITORY, device: str = "cpu") -> Any:
+def judge(model: str = "StanfordAIMI/GREEN-radllama2-7b", device: str = "cpu") -> Any:
     return import_metric("green_score.green").GREEN(model, cpu=device == "cpu", num_gpus=1)
 
 

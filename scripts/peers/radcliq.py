@@ -12,10 +12,10 @@ from peers.radeval import import_metric
 
 
 @cache
-def scorer(checkpoints: Path, device: str = "cpu") -> Any:
+def scorer(checkpoints: Path, device: str = "cpu", kept: Path | None = None) -> Any:
     """Its CompositeMetric. It takes no paths, so it is handed RadEval's own two models, already loaded."""
     module = import_metric("RadCliQv1.radcliq")
-    graphs = radgraph.scorer(checkpoints / "radgraph.tar.gz", "radgraph", device, "radeval").radgraph
+    graphs = radgraph.scorer(checkpoints / "radgraph.tar.gz", "radgraph", device, "radeval", kept).radgraph
     with (
         mock.patch.object(module, "RadGraph", return_value=graphs),
         mock.patch.object(

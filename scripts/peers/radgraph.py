@@ -13,8 +13,13 @@ Span = tuple[int, int]
 
 
 @cache
-def scorer(archive: Path, model_type: str, device: str = "cpu", package: str = "radgraph") -> Any:
-    """Upstream's F1RadGraph. `model_type` picks its word splitter and its label namespace."""
+def scorer(
+    archive: Path, model_type: str, device: str = "cpu", package: str = "radgraph", kept: Path | None = None
+) -> Any:
+    """Upstream's F1RadGraph. `model_type` picks its word splitter and its label namespace.
+
+    It unpacks the archive into `kept`, unless something is there, or else into a temporary folder.
+    """
     import torch
 
     if package == "radgraph":
@@ -26,7 +31,7 @@ def scorer(archive: Path, model_type: str, device: str = "cpu", package: str = "
         tempfile.TemporaryDirectory() as unpacked,
         mock.patch.object(module, "download_model", return_value=archive),
     ):
-        return module.F1RadGraph("all", model_type=model_type, cuda=cuda, model_cache_dir=unpacked)
+        return module.F1RadGraph("all", model_type=model_type, cuda=cuda, model_cache_dir=kept or unpacked)
 
 
 def annotations(archive: Path, model_type: str, reports: list[str]) -> list[dict[str, Any]]:
