@@ -12,9 +12,10 @@ from radscore.annotators.radgraph import Radgraph
 from radscore.annotators.radgraph.graph import Graph
 from radscore.errors import WeightsError
 from radscore.inference.runtime import Runtime
-from radscore.scorers.base import Pairs, Rows, Scorer, Scores, Spec, means, precision_recall_f1, ratio
+from radscore.scorers.base import Pairs, Rows, Scorer, Scores, Spec, means, ratio
 from radscore.scorers.bertscore import Bertscore
 from radscore.scorers.bleu import Bleu
+from radscore.scorers.radgraph import Element, compare_graphs
 from radscore.scorers.sembscore import Sembscore
 
 PARTS = {
@@ -123,14 +124,8 @@ class Radcliq(Scorer):
         return replace(self, _fitted=self._bertscore().fit(references, runtime)) if self.idf else self
 
     def compare(self, pairs: Pairs, annotate: Annotations) -> Rows:
-        graphs = annotate(self._graphs(), [*pairs.predictions, *pairs.sole_references()])
-        sides = list(zip(graphs, graphs[len(pairs.predictions) :], strict=False))
-        sizes = [
-            [(len(a & b), len(a), len(b)) for a, b in zip(*map(_entities_and_relations, pair), strict=True)]
-            for pair in sides
-        ]
-        columns = [precision_recall_f1(*np.array(sizes).transpose(2, 0, 1))[-1].mean(axis=1)]
-        long = np.array([a.long or b.long for a, b in sides])
+        (_, _, f1), flags = compare_graphs(pairs, annotate, self._graphs(), _entities_and_relations)
+        columns = [f1.mean(axis=1)]
         bleu = Bleu(**BLEU_OPTIONS)
         for scorer, key in (
             (self._bertscore(), "bertscore_f1"),
@@ -138,10 +133,9 @@ class Radcliq(Scorer):
             (bleu, "bleu_2"),
         ):
             rows = scorer.compare(pairs, annotate)
-            columns.append(scorer.aggregate(rows.values, np.ones(len(sides)))[key])
-            long |= rows.flags.get("long", False)
-        nothing = np.array([not (a.entities or b.entities) for a, b in sides])
-        return Rows(np.column_stack(columns), {"long": long, "nothing_to_compare": nothing})
+            columns.append(scorer.aggregate(rows.values, np.ones(len(f1)))[key])
+            flags["long"] |= rows.flags.get("long", False)
+        return Rows(np.column_stack(columns), flags)
 
     def aggregate(self, totals: np.ndarray, pairs: np.ndarray) -> Scores:
         # Both versions are linear, so the score of the parts' means is the mean of the scores.
@@ -181,9 +175,9 @@ class Radcliq(Scorer):
         )
 
 
-def _entities_and_relations(graph: Graph) -> tuple[set[object], set[object]]:
+def _entities_and_relations(graph: Graph) -> tuple[set[Element], set[Element]]:
     named = [(graph.text_of(entity), entity.label) for entity in graph.entities]
-    relations: set[object] = {
+    relations: set[Element] = {
         (source, kind, named[target])
         for source, entity in zip(named, graph.entities, strict=True)
         for kind, target in entity.relations

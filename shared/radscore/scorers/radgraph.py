@@ -1,5 +1,6 @@
 """RadGraph F1."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -47,17 +48,8 @@ class RadgraphF1(Scorer):
         return {**self.annotator().settings(runtime), "level": self.level, "case": self.case}
 
     def compare(self, pairs: Pairs, annotate: Annotations) -> Rows:
-        graphs = annotate(self.annotator(), [*pairs.predictions, *pairs.sole_references()])
-        sides = list(zip(graphs, graphs[len(pairs.predictions) :], strict=False))
-        sizes = [
-            [(len(a & b), len(a), len(b)) for a, b in zip(*map(self._elements, pair), strict=True)]
-            for pair in sides
-        ]
-        flags = {
-            "long": np.array([a.long or b.long for a, b in sides]),
-            "nothing_to_compare": np.array([not (a.entities or b.entities) for a, b in sides]),
-        }
-        return Rows(np.hstack(precision_recall_f1(*np.array(sizes).transpose(2, 0, 1))), flags)
+        measures, flags = compare_graphs(pairs, annotate, self.annotator(), self._elements)
+        return Rows(np.hstack(measures), flags)
 
     def aggregate(self, totals: np.ndarray, pairs: np.ndarray) -> Scores:
         scores = means(_KEYS, totals, pairs)
@@ -71,19 +63,36 @@ class RadgraphF1(Scorer):
 
     def elements_by_entity(self, graph: Graph) -> dict[str, list[list[Element]]]:
         """For each level, what each entity adds to the set that is compared."""
-        texts = [graph.text_of(entity) for entity in graph.entities]
-        if self.case == "folded":
-            texts = [text.lower() for text in texts]
+        written = [graph.text_of(entity) for entity in graph.entities]
+        folded = [text.lower() for text in written]
+        texts = folded if self.case == "folded" else written
         levels: dict[str, list[list[Element]]] = {level: [] for level in LEVELS}
-        for text, (_, _, label, relations) in zip(texts, graph.entities, strict=True):
+        for text, lower, (_, _, label, relations) in zip(texts, folded, graph.entities, strict=True):
             levels["simple"].append([(text, label)])
             levels["partial"].append([(text, label, bool(relations))])
             # The original folds the case of related entities at this level only.
-            related: list[Element] = [
-                (text.lower(), label, kind, texts[to].lower()) for kind, to in relations
-            ]
-            levels["complete"].append(related or [(text, label)])
+            related: set[Element] = {(lower, label, kind, folded[to]) for kind, to in relations}
+            levels["complete"].append(list(related) or [(text, label)])
         return levels
 
     def _elements(self, graph: Graph) -> list[set[Element]]:
         return [set(chain.from_iterable(level)) for level in self.elements_by_entity(graph).values()]
+
+
+def compare_graphs(
+    pairs: Pairs,
+    annotate: Annotations,
+    annotator: Radgraph,
+    sets_of: Callable[[Graph], Sequence[set[Element]]],
+) -> tuple[Sequence[np.ndarray], dict[str, np.ndarray]]:
+    """Precision, recall and F1, each of shape (pairs, sets), and the pairs' flags."""
+    graphs = annotate(annotator, [*pairs.predictions, *pairs.sole_references()])
+    sides = list(zip(graphs, graphs[len(pairs.predictions) :], strict=False))
+    sizes = [
+        [(len(a & b), len(a), len(b)) for a, b in zip(*map(sets_of, pair), strict=True)] for pair in sides
+    ]
+    flags = {
+        "long": np.array([a.long or b.long for a, b in sides]),
+        "nothing_to_compare": np.array([not (a.entities or b.entities) for a, b in sides]),
+    }
+    return precision_recall_f1(*np.array(sizes).transpose(2, 0, 1)), flags

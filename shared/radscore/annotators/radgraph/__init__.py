@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from radscore.annotators.base import ModelAnnotator
 from radscore.annotators.radgraph.archive import MODELS, Archive, read_archive
 from radscore.annotators.radgraph.graph import Entity, Graph
-from radscore.errors import unknown
+from radscore.errors import ModelError, unknown
 from radscore.inference.checkpoints import Checkpoint
 from radscore.inference.models import loaded
 from radscore.inference.runtime import Runtime
 from radscore.inference.sources import Source
 
 REPOSITORY = "StanfordAIMI/RRG_scorers"
+MAX_WORDS = 10_000  # about five times the longest CT reports
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +31,19 @@ class Radgraph(ModelAnnotator[Graph]):
 
     def annotate(self, texts: Sequence[str], runtime: Runtime) -> list[Graph]:
         from radscore.annotators.radgraph.network import Network
+        from radscore.annotators.radgraph.words import split_words
         from radscore.inference.devices import place
 
-        return loaded(Network, *self._checkpoints(), place(runtime)).graphs(texts, runtime.batch_size)
+        archive, encoder = self._checkpoints()
+        reports = [split_words(text, xl=archive.xl) for text in texts]
+        for text, words in zip(texts, reports, strict=True):
+            if len(words) > MAX_WORDS:
+                raise ModelError(
+                    f"A report of {len(text):,} characters has {len(words):,} words and punctuation marks. "
+                    f"RadGraph reads up to {MAX_WORDS:,}, since it tests every pair of entities for a "
+                    "relation. Shorten that report or leave it out."
+                )
+        return loaded(Network, archive, encoder, place(runtime)).graphs(reports, runtime.batch_size)
 
     def to_bytes(self, annotation: Graph) -> bytes:
         # Positions only: the words are split again from the text, so that a store holds none of them.

@@ -1,160 +1,100 @@
-"""The entity, pruning and relation heads over word vectors.
+"""From word vectors to entities: label every span, keep the likeliest, and relate them.
 
-A span's vector is [first word, last word, width embedding], and a pair's is [a, b, a * b]. Each head starts
-with a linear layer, so the parts of that layer are applied once a word or once a span, and then added.
+A span's vector is [first word, last word, width embedding]. Each head starts with a linear layer, so the
+parts of that layer are applied once a word, and then added.
 """
 
-from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from radscore.annotators.radgraph.archive import Archive
+from radscore.annotators.radgraph.feed_forward import FeedForward, best_label, rows_at_once
 from radscore.annotators.radgraph.graph import Entity
+from radscore.annotators.radgraph.relations import RelationHead, Spans
 from radscore.inference.linear import FastLinear
 from radscore.inference.tensors import Tensors
 
-# Spans or pairs scored at once. Pairs grow with the square of a report's entities; memory must not.
-_CPU_BLOCK = 2048
-_GPU_BLOCK = 32768
+_WIDTHS = "_endpoint_span_extractor._span_width_embedding.weight"
 
 
-class _FeedForward:
-    """ReLU layers and a linear output. The first layer is kept in parts, for the caller to apply."""
-
+class _SpanHead:
     def __init__(
-        self,
-        layers: Tensors,
-        output: tuple[Tensors, str, int],
-        depth: int,
-        parts: list[int],
-        device: torch.device,
+        self, archive: Archive, tensors: Tensors, outputs: int, word_size: int, widths: torch.Tensor
     ) -> None:
-        weight, bias = (tensor.to(device) for tensor in layers.linear("0", None, sum(parts)))
-        first, *others = weight.split(parts, dim=1)
-        self.parts = [FastLinear(first, bias), *(FastLinear(part, None) for part in others)]
-        self._rest = []
-        for index in range(1, depth + 1):
-            tensors, name, size = output if index == depth else (layers, str(index), None)
-            weight, bias = tensors.linear(name, size, len(weight))
-            self._rest.append(FastLinear(weight.to(device), bias.to(device)))
+        parts = [word_size, word_size, widths.shape[1]]
+        layers, output = tensors.under("0._module._linear_layers."), (tensors, "1._module", outputs)
+        self._network = FeedForward(layers, output, archive.layers, sum(parts), widths.device)
+        first, last, width = self._network.weight.split(parts, dim=1)
+        self._as_first, self._as_last = FastLinear(first, None), FastLinear(last, None)
+        self._widths = functional.linear(widths, width, self._network.bias)
 
-    def finish(self, summed_parts: torch.Tensor) -> torch.Tensor:
-        for layer in self._rest:
-            summed_parts = layer(summed_parts.relu_())
-        return summed_parts
+    def __call__(self, words: torch.Tensor) -> torch.Tensor:
+        """Scores of shape (first word, width, outputs), with no regard for where reports end."""
+        widths = len(self._widths)
+        as_last = functional.pad(self._as_last(words), (0, 0, 0, widths - 1)).unfold(0, widths, 1).mT
+        block = max(rows_at_once(words.device) // widths, 1)
+        blocks = zip(self._as_first(words)[:, None].split(block), as_last.split(block), strict=True)
+        return torch.cat([self._network.finish((first + self._widths).add_(last)) for first, last in blocks])
 
 
 class Heads:
     def __init__(self, archive: Archive, tensors: Tensors, word_size: int, device: torch.device) -> None:
         self._archive = archive
-        self._device = device
-        self._block = _CPU_BLOCK if device.type == "cpu" else _GPU_BLOCK
-        self._widths = tensors.get("_endpoint_span_extractor._span_width_embedding.weight", None, None).to(
-            device
-        )
-        span_parts = [word_size, word_size, self._widths.shape[1]]
-
-        def span_head(prefix: str, outputs: int) -> _FeedForward:
-            head = tensors.under(prefix)
-            layers = head.under("0._module._linear_layers.")
-            return _FeedForward(layers, (head, "1._module", outputs), archive.layers, span_parts, device)
-
-        relations = f"{archive.namespace}__relation_labels"
-        self._label = span_head(
-            f"_ner._ner_scorers.{archive.namespace}__ner_labels.", len(archive.entity_labels)
-        )
-        self._prune = span_head(f"_relation._mention_pruners.{relations}._scorer.", 1)
-        self._relate = _FeedForward(
-            tensors.under(f"_relation._relation_feedforwards.{relations}._linear_layers."),
-            (tensors, f"_relation._relation_scorers.{relations}", len(archive.relation_labels)),
-            archive.layers,
-            [sum(span_parts)] * 3,
-            device,
-        )
+        self._widths = widths = tensors.get(_WIDTHS, None, None)[: archive.max_span_width].to(device)
+        label = tensors.under(f"_ner._ner_scorers.{archive.namespace}__ner_labels.")
+        prune = tensors.under(f"_relation._mention_pruners.{archive.namespace}__relation_labels._scorer.")
+        self._label = _SpanHead(archive, label, len(archive.entity_labels), word_size, widths)
+        self._prune = _SpanHead(archive, prune, 1, word_size, widths)
+        self._relate = RelationHead(archive, tensors, word_size, widths)
 
     def entities(self, words: torch.Tensor, lengths: list[int]) -> list[list[Entity]]:
         """`words` holds the word vectors of all reports in a row, and `lengths` each report's word count."""
-        found: list[list[Entity]] = [[] for _ in lengths]
         if not len(words):
-            return found
-        first_word = np.cumsum(lengths) - lengths
-        report, start, end = _all_spans(np.array(lengths), self._archive.max_span_width)
-        labels = _best_label(self._score_spans(self._label, words, start, end)).cpu().numpy()
-        mention = self._score_spans(self._prune, words, start, end)[:, 0]
+            return [[] for _ in lengths]
+        bounds = np.cumsum([0, *lengths])
+        words_left = np.repeat(bounds[1:], lengths) - np.arange(len(words))
+        in_report = np.arange(len(self._widths)) < words_left[:, None]
+        labels, mention = best_label(self._label(words)), self._prune(words)[..., 0]
+        label_at = labels.cpu().numpy()
 
-        spans = np.flatnonzero(labels >= 0)
-        entity_at = {}
-        for span, owner in zip(spans.tolist(), report[spans].tolist(), strict=True):
-            offset, label = first_word[owner], self._archive.entity_labels[labels[span]]
-            entity_at[span] = (
-                len(found[owner]),
-                Entity(int(start[span] - offset), int(end[span] - offset), label, []),
-            )
-            found[owner].append(entity_at[span][1])
+        start, width = np.nonzero(in_report & (label_at >= 0))
+        report = np.searchsorted(bounds, start, side="right") - 1
+        columns = np.stack([start - bounds[report], width, label_at[start, width]]).tolist()
+        names = self._archive.entity_labels
+        found = [Entity(at, at + more, names[label], []) for at, more, label in zip(*columns, strict=True)]
+        first_entity = np.searchsorted(start, bounds)
 
         # The original scores all pairs of kept spans, then drops those whose ends are not entities.
-        spans = spans[self._kept(mention.cpu().numpy(), report, lengths)[spans]]
-        if len(spans):
-            first, last = self._index(start[spans]), self._index(end[spans])
-            vectors = torch.cat([words[first], words[last], self._widths[last - first]], dim=1)
-            for source, target, label in self._relations(vectors, mention[self._index(spans)], report[spans]):
-                entity_at[spans[source]][1].relations.append((label, entity_at[spans[target]][0]))
-        return found
+        best = self._best_spans(np.where(in_report, mention.cpu().numpy(), -np.inf), bounds)
+        if len(kept := np.flatnonzero(best[start, width])):
+            first, more = torch.from_numpy(np.stack([start[kept], width[kept]])).to(words.device)
+            vectors = torch.cat([words[first], words[first + more], self._widths[more]], dim=1)
+            self._link(
+                Spans(vectors, mention[first, more], report[kept], width[kept] > 0),
+                [found[entity] for entity in kept.tolist()],
+                (kept - first_entity[report[kept]]).tolist(),
+            )
+        return [found[begin:end] for begin, end in pairwise(first_entity.tolist())]
 
-    def _score_spans(
-        self, head: _FeedForward, words: torch.Tensor, start: np.ndarray, end: np.ndarray
-    ) -> torch.Tensor:
-        as_first, as_last, widths = (
-            part(x) for part, x in zip(head.parts, (words, words, self._widths), strict=True)
-        )
-        blocks = zip(self._index(start).split(self._block), self._index(end).split(self._block), strict=True)
-        return torch.cat([head.finish(as_first[a] + as_last[b] + widths[b - a]) for a, b in blocks])
-
-    def _kept(self, mention: np.ndarray, report: np.ndarray, lengths: list[int]) -> np.ndarray:
+    def _best_spans(self, mention: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Whether each span is among its report's best, of which there are `spans_per_word` a word."""
         # In float32, as the original: the product's rounding can move the ceiling.
-        quota = np.ceil(np.array(lengths, np.float32) * np.float32(self._archive.spans_per_word))
-        rank = np.empty(len(report), np.int64)
-        rank[np.lexsort((-mention, report))] = np.arange(len(report)) - np.searchsorted(report, report)
-        return rank < quota[report]
+        quotas = np.ceil(np.diff(bounds).astype(np.float32) * np.float32(self._archive.spans_per_word))
+        costs, best = -mention.ravel(), np.zeros(mention.size, bool)
+        reports = pairwise((bounds * mention.shape[1]).tolist())
+        for (begin, end), quota in zip(reports, quotas.astype(int).tolist(), strict=True):
+            best[begin:end][costs[begin:end].argsort(kind="stable")[:quota]] = True
+        return best.reshape(mention.shape)
 
-    def _relations(
-        self, spans: torch.Tensor, mention: torch.Tensor, report: np.ndarray
-    ) -> Iterator[tuple[int, int, str]]:
-        as_source, as_target, product = self._relate.parts
-        sources, targets = as_source(spans), as_target(spans)
-        for source, target in _pairs_within_reports(report, self._block):
-            a, b = self._index(source), self._index(target)
-            scores = self._relate.finish(sources[a] + targets[b] + product(spans[a].mul_(spans[b])))
-            labels = _best_label(scores + (mention[a] + mention[b])[:, None]).cpu().numpy()
-            for pair in np.flatnonzero(labels >= 0):
-                yield source[pair], target[pair], self._archive.relation_labels[labels[pair]]
-
-    def _index(self, positions: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(positions).to(self._device)
-
-
-def _best_label(scores: torch.Tensor) -> torch.Tensor:
-    """-1 where no label beats the null label, whose score is 0."""
-    best, label = scores.max(dim=1)
-    return torch.where(best > 0, label, -1)
-
-
-def _all_spans(lengths: np.ndarray, max_width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The report, first word and last word of every span, ordered by start and then by end."""
-    report = np.repeat(np.arange(len(lengths)), lengths)
-    words_left = np.cumsum(lengths)[report] - np.arange(len(report))
-    start, width = np.nonzero(np.arange(max_width) < words_left[:, None])
-    return report[start], start, start + width
-
-
-def _pairs_within_reports(report: np.ndarray, block: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Every ordered pair of spans from one report, self-pairs included, `block` pairs at a time."""
-    first = np.searchsorted(report, report)
-    partners = np.searchsorted(report, report, side="right") - first
-    ends = np.cumsum(partners)
-    for begin in range(0, ends[-1], block):
-        pair = np.arange(begin, min(begin + block, ends[-1]))
-        source = np.searchsorted(ends, pair, side="right")
-        yield source, first[source] + pair - (ends - partners)[source]
+    def _link(self, spans: Spans, entities: list[Entity], places: list[int]) -> None:
+        """Fill in the relations of these spans' entities, given each one's place in its report."""
+        sources, links = self._relate(spans)
+        # Shared between sources, since a report that repeats itself can have millions of relations.
+        choices = ((label, place) for place in places for label in self._archive.relation_labels)
+        chosen = np.fromiter(choices, object)[links].tolist()
+        bounds = np.searchsorted(sources, np.arange(len(entities) + 1)).tolist()
+        for entity, (begin, end) in zip(entities, pairwise(bounds), strict=True):
+            entity.relations.extend(chosen[begin:end])

@@ -9,7 +9,6 @@ import torch
 from radscore.annotators.radgraph.archive import Archive
 from radscore.annotators.radgraph.graph import Entity, Graph
 from radscore.annotators.radgraph.heads import Heads
-from radscore.annotators.radgraph.words import split_words
 from radscore.inference.batching import map_batches
 from radscore.inference.checkpoints import Checkpoint
 from radscore.inference.devices import Placement, inference_on
@@ -33,8 +32,8 @@ class Network:
         self._bare_window = archive.max_length if self._encoder.config.model_type == "modernbert" else None
         self._heads = Heads(archive, tensors, self._encoder.config.hidden_size, placement.device)
 
-    def graphs(self, texts: Sequence[str], batch_size: int | None) -> list[Graph]:
-        reports = [split_words(text, xl=self._xl) for text in texts]
+    def graphs(self, reports: Sequence[list[str]], batch_size: int | None) -> list[Graph]:
+        """From each report's words."""
         # The models were trained on words tokenised one by one, which for BPE differs from running text.
         vocabulary = list(dict.fromkeys(chain.from_iterable(reports)))
         tokenizer = self._encoder.tokenizer
