@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import torch
 import transformers
-from torch.nn.utils.rnn import pad_sequence
 
 from radscore.errors import ModelError, WeightsError
 from radscore.inference.batching import map_batches
@@ -66,10 +65,18 @@ class Seq2Seq:
         use_fast_linears(self._encoder)
 
     def generate(self, requests: Sequence[Request], *, batch_size: int | None = None) -> list[Answer]:
+        # A text that repeats one phrase fills many windows alike.
+        keys = [(tuple(request.ids), request.max_new_tokens) for request in requests]
+        distinct = dict(zip(keys, requests, strict=True))
         with inference_on(self._device):
-            return map_batches(
-                self._answer, requests, token_budget=self._budget.decoding, batch_size=batch_size
+            answers = map_batches(
+                self._answer,
+                list(distinct.values()),
+                token_budget=self._budget.decoding,
+                batch_size=batch_size,
             )
+        answer_to = dict(zip(distinct, answers, strict=True))
+        return [answer_to[key] for key in keys]
 
     def _answer(self, batch: list[Request]) -> list[Answer]:
         inputs = [request.ids for request in batch]
@@ -81,7 +88,7 @@ class Seq2Seq:
         ]
 
     def _encode(self, batch: list[list[int]]) -> list[torch.Tensor]:
-        ids = pad_sequence([torch.tensor(sequence) for sequence in batch], batch_first=True)
+        ids = torch.tensor([sequence + [0] * (len(batch[0]) - len(sequence)) for sequence in batch])
         mask = torch.arange(ids.shape[1]) < torch.tensor([len(sequence) for sequence in batch])[:, None]
         states = self._encoder(input_ids=ids.to(self._device), attention_mask=mask.to(self._device).long())[0]
         return [rows[: len(sequence)] for rows, sequence in zip(states, batch, strict=True)]
@@ -91,19 +98,21 @@ class Seq2Seq:
         memory = self._decoder.start(states, max(limits))
         outputs = [[self._rules.start_id] for _ in states]
         live = list(range(len(states)))  # the sequence in each row of the memory
+        tokens = torch.full((len(live),), self._rules.start_id, device=self._device)
         while live:
-            last = torch.tensor([outputs[sequence][-1] for sequence in live], device=self._device)
-            logits = self._rules.adjust(self._decoder.step(last, memory), [outputs[n] for n in live])
+            logits = self._rules.adjust(self._decoder.step(tokens, memory), [outputs[n] for n in live])
             best, tokens = logits.max(dim=1)
-            if not best.isfinite().all():
+            chosen = tokens.where(best.isfinite(), -1).tolist()  # a step's only wait for a GPU
+            if -1 in chosen:
                 raise ModelError(
                     "The model gave values that are not finite. If you chose float16, use float32."
                 )
             ended = []
-            for row, (sequence, token) in enumerate(zip(live, tokens.tolist(), strict=True)):
+            for row, (sequence, token) in enumerate(zip(live, chosen, strict=True)):
                 outputs[sequence].append(token)
                 if token in self._rules.end_ids or len(outputs[sequence]) > limits[sequence]:
                     ended.append(row)
             if ended:
-                live = [live[row] for row in memory.drop(ended)]
+                rows = memory.drop(ended)
+                live, tokens = [live[row] for row in rows], tokens[rows]
         return outputs

@@ -23,8 +23,8 @@ class Memory:
     def advance(self) -> torch.Tensor:
         """Make room for one more token, and return its position bias."""
         if self.length == self.own.shape[4]:
-            full = self.own
-            self.own = full.new_empty(*full.shape[:4], 2 * self.length, full.shape[5])
+            full, capacity = self.own, min(2 * self.length, self._position_bias.shape[3])
+            self.own = full.new_empty(*full.shape[:4], capacity, full.shape[5])
             self.own[..., : self.length, :] = full
         self.length += 1
         return self._position_bias[..., -self.length :].contiguous()
@@ -38,9 +38,10 @@ class Memory:
         for hole, mover in zip(holes, movers, strict=True):
             places[hole] = mover
         if holes:
+            old, new = torch.tensor([movers, holes], device=self.source.device)
             for store in (self.source, self.own[..., : self.length, :]):
-                store[:, :, holes] = store[:, :, movers]
-            self.source_mask[holes] = self.source_mask[movers]
+                store[:, :, new] = store[:, :, old]
+            self.source_mask[new] = self.source_mask[old]
         self.source, self.own = self.source[:, :, :remaining], self.own[:, :, :remaining]
         self.source_mask = self.source_mask[:remaining]
         return places

@@ -87,13 +87,14 @@ class Cxrfescore(Scorer):
     def compare(self, pairs: Pairs, annotate: Annotations) -> Rows:
         reports = self.read([*pairs.predictions, *pairs.sole_references()], annotate)
         facts = list(dict.fromkeys(fact for report in reports for fact in report.facts))
-        embedded = dict(zip(facts, annotate(self.fact_encoder(), facts), strict=True))
-        vectors = {fact: unit_vectors(embedding.vector) for fact, embedding in embedded.items()}
-        long_facts = {fact for fact, embedding in embedded.items() if embedding.long}
+        embedded = annotate(self.fact_encoder(), facts)
+        vectors = unit_vectors(np.array([embedding.vector for embedding in embedded]))
+        row_of = {fact: row for row, fact in enumerate(facts)}
+        long_facts = {fact for fact, embedding in zip(facts, embedded, strict=True) if embedding.long}
 
         sides = list(zip(reports, reports[len(pairs.predictions) :], strict=False))
         values = [
-            similarities(*(np.array([vectors[f] for f in side.facts]) for side in pair)) for pair in sides
+            similarities(*(vectors[[row_of[fact] for fact in side.facts]] for side in pair)) for pair in sides
         ]
         flags = {
             "long": [a.long or b.long or not long_facts.isdisjoint(a.facts + b.facts) for a, b in sides],

@@ -147,15 +147,16 @@ class Ratescore(Scorer):
         mentions: list[dict[str, Entity]] = [{} for _ in other.vectors]
         for entity, name in zip(other.entities, other.names, strict=True):
             mentions[name].setdefault(entity.type, entity)
-        theirs, names = np.array(other.vectors).T, np.array(other.names)
+        theirs = np.array(other.vectors).T
         for start in range(0, len(own.vectors), _ROWS_AT_ONCE):
-            for cosines in np.array(own.vectors[start : start + _ROWS_AT_ONCE]) @ theirs:
-                best = cosines.argmax()
+            cosines = np.array(own.vectors[start : start + _ROWS_AT_ONCE]) @ theirs
+            nearest = zip(cosines.argmax(axis=1).tolist(), cosines.max(axis=1).tolist(), strict=True)
+            for row, (best, cosine) in enumerate(nearest):
                 candidates = mentions[best]
                 if self.ties == "topk" and len(candidates) > 1:
-                    chosen = other.entities[_topk_choice(cosines[names])]
+                    chosen = other.entities[_topk_choice(cosines[row, other.names])]
                     candidates = {chosen.type: chosen}
-                yield min(float(cosines[best]), 1.0), candidates
+                yield min(cosine, 1.0), candidates
 
 
 def contradict(entity: Entity, partner: Entity) -> bool:

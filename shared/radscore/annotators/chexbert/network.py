@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from radscore.annotators.chexbert import Labelled
 from radscore.annotators.findings import ABSENT, BLANK, FINDINGS, PRESENT, UNCERTAIN
+from radscore.annotators.window_vectors import by_text, mean_by_tokens
 from radscore.inference.checkpoints import Checkpoint
 from radscore.inference.devices import Placement, inference_on
 from radscore.inference.encoder import Encoder
@@ -32,24 +32,24 @@ class Network:
         reports = self._encoder.tokenizer.windows(
             [" ".join(text.split()) for text in texts], truncate=truncate
         )
-        vectors = self._encoder.window_states(reports, batch_size=batch_size, first_only=True)
+        vectors = torch.cat(self._encoder.window_states(reports, batch_size=batch_size, first_only=True))
         with inference_on(torch.device("cpu")):
-            logits = self._heads(torch.cat(vectors)).split(_HEAD_SIZES, dim=1)
-            states = torch.stack([head.argmax(dim=1) for head in logits], dim=1).split(
-                list(map(len, vectors))
-            )
+            logits = self._heads(vectors).split(_HEAD_SIZES, dim=1)
+            states = torch.stack([head.argmax(dim=1) for head in logits], dim=1)
         return [
             Labelled(
-                merge_windows(window_states.tolist()),
-                np.average(window_vectors.numpy(), 0, list(map(len, report.sequences))).astype(np.float32),
-                report.long,
+                merge_windows(window_states.tolist()), mean_by_tokens(window_vectors, report), report.long
             )
-            for report, window_states, window_vectors in zip(reports, states, vectors, strict=True)
+            for report, window_states, window_vectors in zip(
+                reports, by_text(states.numpy(), reports), by_text(vectors.numpy(), reports), strict=True
+            )
         ]
 
 
 def merge_windows(windows: list[list[int]]) -> tuple[int, ...]:
     """Each finding takes its strongest state. No Finding holds only if it holds in every window."""
+    if len(windows) == 1:
+        return tuple(windows[0])
     *findings, no_finding = zip(*windows, strict=True)
     strongest = (max(states, key=_WEAKEST_FIRST.index) for states in findings)
     return (*strongest, min(no_finding, key=_WEAKEST_FIRST.index))

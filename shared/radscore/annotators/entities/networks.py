@@ -1,6 +1,7 @@
 """A stock token classifier, and a stock encoder read at its first token."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain, islice
 
 import torch
@@ -32,32 +33,40 @@ class Tagger:
                 f"{min(others)!r} (option model)."
             )
         tensors = Tensors.read_folder(checkpoint.path)
-        self._head = FastLinear(*tensors.linear("classifier", len(self._tags), config.hidden_size))
+        weight, bias = tensors.linear("classifier", len(self._tags), config.hidden_size)
+        # Beside the encoder, so that a GPU sends back a few numbers a token and not its whole state.
+        self._head = FastLinear(weight.to(placement.device), bias.to(placement.device))
         self._encoder = Encoder.load(checkpoint.path, placement, max_length=_SENTENCE_TOKENS)
 
     def tag(self, texts: Sequence[str], *, truncate: bool, batch_size: int | None) -> list[Tagged]:
         sentences = self._encoder.tokenizer.windows(texts, truncate=truncate)
-        states = self._encoder.window_states(sentences, batch_size=batch_size)
-        with inference_on(torch.device("cpu")):
-            logits = self._head(torch.cat(states))
+        sequences = [ids for sentence in sentences for ids in sentence.sequences]
+        states = self._encoder.states(sequences, batch_size=batch_size)
+        with inference_on(self._encoder.device):
+            logits = self._head(torch.cat(states)).cpu()
         if not logits.isfinite().all():
             raise WeightsError("The entity tagger's head holds values that are not finite. Fetch it again.")
-        tags = (self._tags[best] for best in logits.argmax(dim=1).tolist())
+        tags = map(self._tags.__getitem__, logits.argmax(dim=1).tolist())
+        spell = cache(self._spell)  # reports name the same few things again and again
         return [
-            self._merge(sentence, [list(islice(tags, len(ids))) for ids in sentence.sequences])
+            self._merge(sentence, [list(islice(tags, len(ids))) for ids in sentence.sequences], spell)
             for sentence in sentences
         ]
 
-    def _merge(self, sentence: Windows, window_tags: list[list[str]]) -> Tagged:
-        windows, spelling = self._encoder.tokenizer, self._encoder.tokenizer.tokenizer
+    def _merge(
+        self, sentence: Windows, window_tags: list[list[str]], spell: Callable[[tuple[int, ...]], str]
+    ) -> Tagged:
+        windows = self._encoder.tokenizer
         inner = slice(len(windows.prefix), -len(windows.suffix) or None)
-        pieces = spelling.convert_ids_to_tokens([piece for ids in sentence.sequences for piece in ids[inner]])
-        tags = [tag for window in window_tags for tag in window[inner]]
+        pieces = tuple(chain.from_iterable(ids[inner] for ids in sentence.sequences))
+        tags = list(chain.from_iterable(window[inner] for window in window_tags))
         found = spans(tags)
-        entities = [
-            Entity(spelling.convert_tokens_to_string(pieces[start:stop]), kind) for start, stop, kind in found
-        ]
+        entities = [Entity(spell(pieces[start:stop]), kind) for start, stop, kind in found]
         return Tagged(entities, original_loses_last(found, tags, window_tags[-1][-1]), sentence.long)
+
+    def _spell(self, pieces: tuple[int, ...]) -> str:
+        tokenizer = self._encoder.tokenizer.tokenizer
+        return tokenizer.convert_tokens_to_string(tokenizer.convert_ids_to_tokens(list(pieces)))
 
 
 class Embedder:
@@ -69,7 +78,8 @@ class Embedder:
         tokenizer = self._truncating if truncate else self._encoder.tokenizer
         entities = tokenizer.windows(texts, truncate=truncate)
         states = self._encoder.window_states(entities, batch_size=batch_size, first_only=True)
-        vectors = functional.normalize(torch.stack([windows.mean(dim=0) for windows in states])).numpy()
+        means = [rows if len(rows) == 1 else rows.mean(dim=0, keepdim=True) for rows in states]
+        vectors = functional.normalize(torch.cat(means)).numpy()
         return [
             EntityVector(vector, tuple(chain.from_iterable(entity.sequences)), entity.long)
             for entity, vector in zip(entities, vectors, strict=True)

@@ -19,7 +19,7 @@ def spans(tags: Sequence[str]) -> list[Span]:
         if tag.startswith("B-"):
             found.append(Span(place, place + 1, tag[2:]))
         elif tag != OUTSIDE and found and found[-1].stop == place:
-            found[-1] = found[-1]._replace(stop=place + 1)
+            found[-1] = Span(found[-1].start, place + 1, found[-1].type)
     return found
 
 

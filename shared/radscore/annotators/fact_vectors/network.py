@@ -8,6 +8,7 @@ import transformers
 from torch.nn import functional
 
 from radscore.annotators.fact_vectors import FactVector
+from radscore.annotators.window_vectors import by_text, mean_by_tokens
 from radscore.errors import WeightsError
 from radscore.inference.checkpoints import Checkpoint
 from radscore.inference.devices import Placement, inference_on
@@ -15,6 +16,7 @@ from radscore.inference.encoder import Encoder
 from radscore.inference.linear import FastLinear
 from radscore.inference.pretrained import load_config, load_model, load_tokenizer
 from radscore.inference.tensors import Tensors
+from radscore.inference.windows import Windows
 
 _HEAD = "cls_projection_head."
 _UNPROJECTED_MAX_LENGTH = 128  # as the original reads facts with SRR-BERT
@@ -39,20 +41,15 @@ class Network:
 
     def embed(self, texts: Sequence[str], *, truncate: bool, batch_size: int | None) -> list[FactVector]:
         facts = self._encoder.tokenizer.windows(texts, truncate=truncate)
-        states = self._encoder.window_states(facts, batch_size=batch_size, first_only=True)
-        if self._project:
-            states = list(self._project(torch.cat(states)).split([len(rows) for rows in states]))
-        vectors = [
-            self._merge(rows.numpy(), [len(sequence) for sequence in fact.sequences])
-            for fact, rows in zip(facts, states, strict=True)
+        states = torch.cat(self._encoder.window_states(facts, batch_size=batch_size, first_only=True))
+        windows = by_text((self._project(states) if self._project else states).numpy(), facts)
+        return [
+            FactVector(self._merge(rows, fact), fact.long) for fact, rows in zip(facts, windows, strict=True)
         ]
-        return [FactVector(vector, fact.long) for fact, vector in zip(facts, vectors, strict=True)]
 
-    def _merge(self, windows: np.ndarray, tokens: list[int]) -> np.ndarray:
-        if len(windows) == 1:
-            return windows[0]
-        mean = np.average(windows, 0, tokens)
-        return (mean / np.linalg.norm(mean) if self._project else mean).astype(np.float32)
+    def _merge(self, windows: np.ndarray, fact: Windows) -> np.ndarray:
+        mean = mean_by_tokens(windows, fact)
+        return mean / np.linalg.norm(mean) if self._project and len(windows) > 1 else mean
 
 
 class _Projection:
