@@ -2,6 +2,7 @@
 
 import json
 
+import pyarrow.parquet
 import pytest
 
 from radscore.errors import InputError, OptionError
@@ -65,6 +66,14 @@ def refusal(read, *args, **options):
             [{"pred": SECRET, "gt": "X."}, {"pred": None, "gt": "Y."}],
             "row 2: the prediction is null",
         ),
+        ("a.json", '{"columns": ["pred", "gt"], "data": [["A.", "B.", "X."]]}', "3 values for 2 columns"),
+        ("a.json", '{"columns": ["pred", "pred", "gt"], "data": [["A.", "B.", "X."]]}', "any of 2 columns"),
+        (
+            "a.xlsx",
+            [["pred", "ref1", "ref2"], [SECRET, "X.", "#N/A"]],
+            "the reference is a spreadsheet error",
+        ),
+        ("a.csv", "".encode("utf-16"), "holds no reports"),
         ("a.pkl", SECRET, ".pkl files are not read"),
     ],
 )
@@ -119,6 +128,39 @@ def test_files_that_do_not_pair_up(tmp_path, ours, theirs, expected):
 def test_systems_that_do_not_compare(tmp_path, first, second, truth, expected):
     paths = [save(tmp_path / "a.csv", first), save(tmp_path / "b.csv", second)]
     assert expected in refusal(read_systems, paths, truth and save(tmp_path / "c.csv", truth))
+
+
+@pytest.mark.parametrize(
+    ("report", "encoding"),
+    [
+        ("心拡大なし", "shift_jis"),
+        ("Angle of 30°.", "shift_jis"),
+        ("肺野に異常はない", "euc_jp"),
+        ("两肺未见异常", "gbk"),
+        ("Angle of 30°.", "gbk"),
+        ("兩側肺野無異常發現", "big5"),
+        ("정상 흉부", "euc_kr"),
+        ("Лёгкие чистые.", "cp1251"),
+        ("Φυσιολογική καρδιά.", "cp1253"),
+        ("The patient’s heart is 1°é\x81.", "utf-8"),
+    ],
+)
+def test_another_encoding_does_not_pass_for_windows_1252(tmp_path, report, encoding):
+    content = f"pred,gt\n{report},{SECRET}\n".encode(encoding)
+    # One byte from another program spoils UTF-8.
+    spoilt = content.replace(b"\xc2\x81", b"\xb0") if encoding == "utf-8" else content
+    assert "give its encoding with --encoding" in refusal(read_pairs, save(tmp_path / "a.csv", spoilt))
+    table = read_pairs(save(tmp_path / "a.csv", content), columns=Columns(encoding=encoding))
+    assert table.predictions == [report]
+
+
+def test_a_parser_that_fails_midway_is_not_chained(tmp_path):
+    path = tmp_path / "a.parquet"
+    table = pyarrow.table({"pred": [SECRET], "gt": ["X."]})
+    pyarrow.parquet.write_table(table, path, compression=None, write_statistics=False)
+    path.write_bytes(path.read_bytes().replace(b"nodule", b"nod\xffle"))
+    assert "not a readable Parquet file" in refusal(read_pairs, path)
+    assert "not a readable Parquet file" in refusal(list, iter_reports(path, column="pred"))
 
 
 def test_wrong_settings(tmp_path):

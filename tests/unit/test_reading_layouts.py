@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -12,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from radscore.cli.file_options import column_options
-from radscore.files.reading import Columns, iter_reports, read_pairs, read_systems, text
+from radscore.files.reading import Columns, iter_reports, limits, read_pairs, read_systems, text
 from radscore.files.reading.formats import open_records
 from support.report_files import IDS, PREDICTIONS, RECORDS, REFERENCES, ROWS, as_csv, as_jsonl, save
 from support.shared_data import shared_path, shared_rows
@@ -67,6 +68,36 @@ def test_one_special_character_survives_each_encoding(tmp_path, encoding, charac
     reports = ["The lungs are clear."] * 300 + [f"Nodule 5{character}3."]
     path = save(tmp_path / "a.txt", "\r\n".join(reports).encode(encoding))
     assert read_pairs(path, path).predictions == reports
+
+
+@pytest.mark.parametrize(
+    "report", ["Größe 5\xa0µm ±2°.", "Avaliação: “é” ———— não.", "«\xa0Épanchement léger\xa0»", "Pääte ½×¾."]
+)
+def test_western_text_reads_as_windows_1252(tmp_path, report):
+    path = save(tmp_path / "a.txt", report.encode("cp1252"))
+    assert read_pairs(path, path).predictions == [report]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_pipe_is_streamed_to_its_end(monkeypatch, encoding, ending):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(limits, "LINE_BYTES", 100)
+    if ending != "\r":
+        monkeypatch.setattr(limits, "BYTES", 1000)
+    reports = [f"Angle of {number}°." for number in range(200)]
+    reading, writing = os.pipe()
+    os.write(writing, ending.join(reports).encode(encoding))
+    os.close(writing)
+    with os.fdopen(reading):
+        assert [report for _, report in iter_reports(f"/dev/fd/{reading}")] == reports
+
+
+def test_the_index_of_a_pandas_table_holds_ids_unless_it_counts(tmp_path):
+    truth = save(tmp_path / "b.csv", "id,report\ns1,X.\ns2,Y.\n")
+    for index, expected in ((["s2", "s1"], [("Y.",), ("X.",)]), ([0, 1], [("X.",), ("Y.",)])):
+        table = {"columns": ["report"], "index": index, "data": [["A."], ["B."]]}
+        assert read_pairs(save(tmp_path / "a.json", json.dumps(table)), truth).references == expected
 
 
 def test_a_given_encoding_is_used(tmp_path):
@@ -142,6 +173,7 @@ def test_the_id_column_that_joins_is_found(tmp_path):
     [
         "prediction,ref_1,ref_2\nA.,X.,Y.\nB.,Z.,\n",
         as_csv([["prediction", "references"], ["A.", str(["X.", "Y."])], ["B.", json.dumps(["Z."])]]),
+        as_csv([["prediction", "references"], ["A.", "['X.'\n 'Y.']"], ["B.", "['Z.']"]]),  # numpy's
         json.dumps({"predictions": ["A.", "B."], "references": [["X.", "Y."], "Z."]}),
     ],
 )
@@ -228,7 +260,7 @@ def test_a_corpus_is_numbered_as_its_lines_are(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
 def test_a_corpus_is_read_as_it_is_consumed(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(text, "STREAMED_BLOCK_BYTES", 1000)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 1000)
     rows = [[f"s{number}", "Clear."] for number in range(4000)]
     records = [{"id": key, "report": report} for key, report in rows]
     path = save(tmp_path / name, as_csv([["id", "report"], *rows]) if name == "a.csv" else as_jsonl(records))

@@ -1,8 +1,10 @@
 """Whatever is written is read back, and whatever is broken is refused cleanly."""
 
+import io
 import json
-from contextlib import suppress
+import zipfile
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -62,18 +64,55 @@ def test_no_line_is_lost_or_split(folder, reports, quoted):
     assert table.predictions == reports
 
 
+@quick
+@given(
+    references=st.lists(texts, min_size=1, max_size=4),
+    spell=st.sampled_from([str, json.dumps, lambda items: str(np.array(items, object))]),
+)
+def test_a_list_in_a_cell_gives_its_items(folder, references, spell):
+    path = save(folder / "a.csv", as_csv([["pred", "gt"], ["A.", spell(references)]]))
+    assert read_pairs(path).references == [tuple(references)]
+
+
+LAYOUTS = {
+    "a.xlsx": lambda rows, records: rows,
+    "a.parquet": lambda rows, records: records,
+    "records.json": lambda rows, records: json.dumps(records, indent=1),
+    "split.json": lambda rows, records: json.dumps({"columns": rows[0], "data": rows[1:]}),
+    "columns.json": lambda rows, records: json.dumps({n: [each[n] for each in records] for n in rows[0]}),
+    "a.tsv": lambda rows, records: as_csv(rows, "\t"),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@settings(quick, max_examples=15)
+@given(
+    pairs=st.lists(st.tuples(sentences | st.just(""), sentences | names), min_size=1, max_size=4),
+    header=st.permutations(["id", "prediction", "reference", "note"]),
+)
+def test_every_layout_gives_back_its_pairs(folder, name, pairs, header):
+    records = [
+        {"id": f"s{row}", "prediction": ours, "reference": theirs, "note": ours[::-1]}
+        for row, (ours, theirs) in enumerate(pairs)
+    ]
+    rows = [header, *([record[column] for column in header] for record in records)]
+    table = read_pairs(save(folder / name, LAYOUTS[name](rows, records)))
+    assert list(zip(table.predictions, table.references, strict=True)) == [(a, (b,)) for a, b in pairs]
+
+
 def _check_read_or_refused(path):
     """Any other exception fails the test."""
     for read in (
-        lambda: read_pairs(path, fields=["label"]),
-        lambda: read_systems([path, path], path, fields=["label"])[1],
+        lambda: read_pairs(path, fields=["label"]).predictions,
+        lambda: read_systems([path, path], path, fields=["label"])[1].predictions,
+        lambda: [report for _, report in iter_reports(path)],
     ):
-        with suppress(InputError):
-            table = read()
-            assert len(table.predictions) == len(table.references) > 0
-            assert all(isinstance(report, str) for report in table.predictions)
-    with suppress(InputError):
-        assert all(isinstance(key, str) and isinstance(report, str) for key, report in iter_reports(path))
+        try:
+            reports = read()
+        except InputError as error:
+            assert error.__context__ is None and "lungs" not in str(error)
+        else:
+            assert reports and all(isinstance(report, str) for report in reports)
 
 
 @quick
@@ -88,10 +127,35 @@ def test_any_text(folder, content):
     _check_read_or_refused(save(folder / "a.csv", content))
 
 
-@pytest.mark.parametrize(("name", "content"), [("a.xlsx", ROWS), ("a.parquet", RECORDS)])
+def _patched(whole, position, patch):
+    position %= len(whole)
+    return whole[:position] + patch + whole[position + len(patch) :]
+
+
+damage = {
+    "position": st.integers(0, 10_000),
+    "patch": st.binary(min_size=1, max_size=8) | fragments.map(str.encode),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.xlsx", ROWS), ("a.parquet", RECORDS), ("a.csv", as_csv(ROWS)), ("a.jsonl", as_jsonl(RECORDS))],
+    ids=["xlsx", "parquet", "csv", "jsonl"],
+)
 @settings(quick, max_examples=20)
-@given(position=st.integers(0, 10_000), patch=st.binary(min_size=1, max_size=8))
+@given(**damage)
 def test_damaged_files(folder, name, content, position, patch):
     whole = save(folder / name, content).read_bytes()
-    position %= len(whole)
-    _check_read_or_refused(save(folder / name, whole[:position] + patch + whole[position + len(patch) :]))
+    _check_read_or_refused(save(folder / name, _patched(whole, position, patch)))
+
+
+@settings(quick, max_examples=20)
+@given(**damage)
+def test_a_damaged_sheet_in_a_sound_archive(folder, position, patch):
+    sound = zipfile.ZipFile(io.BytesIO(save(folder / "a.xlsx", ROWS).read_bytes()))
+    with zipfile.ZipFile(folder / "a.xlsx", "w") as archive:
+        for name in sound.namelist():
+            xml = sound.read(name)
+            archive.writestr(name, _patched(xml, position, patch) if name.endswith("sheet1.xml") else xml)
+    _check_read_or_refused(folder / "a.xlsx")

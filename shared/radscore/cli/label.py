@@ -12,11 +12,11 @@ import click
 from radscore.cli.base import Command
 from radscore.cli.file_options import column_options
 from radscore.cli.options import SCORER_FLAGS, flag_group, runtime_options, scorer_options
-from radscore.cli.outcomes import printable
 from radscore.files.reading import Columns, iter_reports
 from radscore.files.writing import csv_text, replacing
 from radscore.inference.ranks import leads
 from radscore.inference.runtime import Runtime
+from radscore.pipeline.comparison_design import printable
 from radscore.pipeline.labelling import LABELERS, label_corpus
 
 Records = Iterable[dict[str, Any]]

@@ -8,6 +8,7 @@ import click
 
 from radscore.cli.tables import console, count_lines, new_table, number, print_signatures
 from radscore.files.results import Value
+from radscore.pipeline.comparison_design import printable
 from radscore.workflows.outcome import Lines, Outcome
 from radscore.workflows.sheets import Sheet, is_count
 
@@ -27,11 +28,6 @@ def finish(outcome: Outcome, *, as_json: bool, output: Mapping[str, Any] | None 
         paths = [f"Saved {click.format_filename(path)}" for path in outcome.files]
         click.echo("\n".join(paths if as_json else ["", *paths]), err=as_json)
     outcome.require_complete()
-
-
-def printable(name: str) -> str:
-    """Names come from users' files, and may hold a terminal's control characters."""
-    return name if name.isprintable() else ascii(name)
 
 
 def _print_tables(outcome: Outcome) -> None:

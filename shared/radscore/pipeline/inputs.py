@@ -46,9 +46,14 @@ def _check_text(value: Any, what: str, row: int) -> str:
         raise InputError(f'{what}[{row}] is {found}, not text. Write an empty report as "".')
     if len(value) > MAX_CHARACTERS:
         raise InputError(f"{what}[{row}] has {len(value):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    if not value.isascii() and _SURROGATE.search(value):
+    if has_lone_surrogate(value):
         raise InputError(f"{what}[{row}] holds half of a UTF-16 character, so it is not valid text.")
     return str(value)
+
+
+def has_lone_surrogate(text: str) -> bool:
+    """JSON can spell half of a character, which no tokenizer or UTF-8 encoder takes."""
+    return not text.isascii() and _SURROGATE.search(text) is not None
 
 
 def _is_nan(value: Any) -> bool:

@@ -3,11 +3,12 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import stat
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
 from radscore.errors import InputError, RadscoreError
 from radscore.files.reading import limits
@@ -15,7 +16,7 @@ from radscore.files.reading.columns import Columns, fold
 from radscore.files.reading.delimited import read_delimited
 from radscore.files.reading.json_records import read_json
 from radscore.files.reading.records import Records
-from radscore.files.reading.text import read_lines
+from radscore.files.reading.text import BLOCK_BYTES, read_lines
 
 FilePath = str | os.PathLike[str]
 
@@ -34,23 +35,31 @@ def open_records(
     path: FilePath, columns: Columns, *, fields: Sequence[str] = (), streamed: bool = False
 ) -> Iterator[Records]:
     """A file's records. Every failure while they are read becomes an error free of report text."""
+    with closing(_origin_and_rows(path, columns, fields, streamed)) as items:
+        yield Records(next(items), items)
+
+
+def _origin_and_rows(
+    path: FilePath, columns: Columns, fields: Sequence[str], streamed: bool
+) -> Generator[Any, None, None]:
+    """A generator can replace a parser's error outright. A context manager would chain it, text and all."""
     name, packed = os.fspath(path), None
     try:
         with Path(path).open("rb") as opened:
-            file = opened if opened.seekable() else io.BytesIO(opened.read(limits.BYTES + 1))
-            if not streamed and file.seek(0, os.SEEK_END) > limits.BYTES:
-                raise limits.exceeded(name, limits.BYTES, "bytes")
-            file.seek(0)
-            packed = _PACKED.get(file.read(4))
-            file.seek(0)
-            yield _records(file, name, packed, columns, fields, streamed)
+            packed = _PACKED.get(opened.peek(4)[:4])
+            file = opened if streamed and (opened.seekable() or not packed) else _whole(opened, name)
+            records = _records(file, name, packed, columns, fields, streamed)
+            yield records.origin
+            yield from records.rows
             return
     except RadscoreError as error:
         # A parser's own error holds the text that it failed on.
         error.__context__ = None
         raise
     except Exception as error:
-        if packed and not isinstance(error, ImportError | MemoryError):
+        if isinstance(error, MemoryError):
+            cause = "is too large for the memory that this process may use"
+        elif packed and not isinstance(error, ImportError):
             cause = f"is not a readable {packed}; it may be damaged or cut short ({type(error).__name__})"
         elif isinstance(error, OSError):
             cause = f"cannot be read ({error.strerror})"
@@ -59,8 +68,28 @@ def open_records(
     raise InputError(f"{name}: {cause}.")
 
 
+def _whole(file: io.BufferedReader, name: str) -> io.BufferedReader:
+    """The file, if it is within the limit. A pipe or a device shows its size only once it is read."""
+    status = os.fstat(file.fileno())
+    size = status.st_size
+    if not stat.S_ISREG(status.st_mode):
+        held = io.BytesIO()
+        while held.tell() <= limits.BYTES and (block := file.read(BLOCK_BYTES)):
+            held.write(block)
+        size, file = held.tell(), io.BufferedReader(held)
+        held.seek(0)
+    if size > limits.BYTES:
+        raise limits.exceeded(name, limits.BYTES, "bytes")
+    return file
+
+
 def _records(
-    file: BinaryIO, name: str, packed: str | None, columns: Columns, fields: Sequence[str], streamed: bool
+    file: io.BufferedReader,
+    name: str,
+    packed: str | None,
+    columns: Columns,
+    fields: Sequence[str],
+    streamed: bool,
 ) -> Records:
     suffix = Path(name).suffix.lower()
     if packed == "Parquet file":
@@ -79,7 +108,9 @@ def _records(
         raise InputError(
             f"{name}: is not really {suffix}; it may be empty, encrypted, misnamed or a Git LFS pointer."
         )
-    lines = read_lines(file, name, encoding=columns.encoding, streamed=streamed)
+    may_be_json = suffix in _JSON_SUFFIXES or b"{" in file.peek(16)[:16]
+    longest = limits.BYTES if may_be_json else limits.LINE_BYTES
+    lines = read_lines(file, name, encoding=columns.encoding, longest=longest)
     head = list(islice(lines, 5))
     is_json = suffix in _JSON_SUFFIXES or _JSON_START.match("".join(line[:200] for line in head))
     return (read_json if is_json else read_delimited)(chain(head, lines), name, columns)

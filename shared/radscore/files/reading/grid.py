@@ -128,7 +128,7 @@ def named_rows(rows: Iterable[Cells], layout: Layout, origin: Origin) -> Iterato
     """The records under the header. Blank rows and repeats of the header are dropped."""
     if len(layout.names) > limits.COLUMNS:
         raise limits.exceeded(origin.name, limits.COLUMNS, "columns")
-    names = _distinct(layout.names)
+    names = distinct_names(layout.names)
     width, one_column = len(names), layout.is_one_column
     for number, cells in rows:
         if number <= layout.header:
@@ -143,7 +143,7 @@ def named_rows(rows: Iterable[Cells], layout: Layout, origin: Origin) -> Iterato
             yield number, dict(zip(names, cells + [MISSING] * (width - len(cells)), strict=False))
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def distinct_names(names: Sequence[str]) -> list[str]:
     """A space keeps a repeated name apart, so that asking for it is seen to be ambiguous."""
     stripped = [name.strip() for name in names]
     last = {name: index for index, name in enumerate(stripped)}

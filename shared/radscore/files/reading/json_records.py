@@ -3,21 +3,26 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
 from radscore.errors import InputError
-from radscore.files.reading import limits
+from radscore.files.reading import grid, limits
 from radscore.files.reading.columns import Columns, is_report_name, is_usual_name, name_listing
 from radscore.files.reading.records import KEY, TEXT, Origin, Record, Records, Row
 from radscore.files.reading.values import id_example
 
 _NOT_SPACE = re.compile(r"\S")
+_LINES_JOINED_AT_ONCE = 100  # a short line takes less memory than a string of its own
 
 
 class _RepeatedKeyError(Exception):
     pass
+
+
+class _SyntaxError(InputError):
+    """From a first line, this may only mean that its value goes on."""
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:
@@ -37,7 +42,7 @@ def read_json(lines: Iterator[str], name: str, columns: Columns) -> Records:
     values: Iterator[tuple[int, Any]]
     try:
         head = list(_values(first, name, start))
-    except InputError:
+    except _SyntaxError:
         values = _values(_joined(chain([first], lines), name), name, start)
     else:
         values = chain(head, chain.from_iterable(_values(line, name, number) for number, line in numbered))
@@ -47,17 +52,20 @@ def read_json(lines: Iterator[str], name: str, columns: Columns) -> Records:
     return Records(Origin(name, "line"), ((number, _record(value)) for number, value in chain(head, values)))
 
 
-def _joined(lines: Iterable[str], name: str) -> str:
+def _joined(lines: Iterator[str], name: str) -> str:
     parts, size = [], 0
-    for line in lines:
-        if (size := size + len(line)) > limits.BYTES:
+    while part := "".join(islice(lines, _LINES_JOINED_AT_ONCE)):
+        if (size := size + len(part)) > limits.BYTES:
             raise limits.exceeded(name, limits.BYTES, "bytes in one JSON value; use JSON Lines")
-        parts.append(line)
+        parts.append(part)
     return "".join(parts)
 
 
 def _values(text: str, name: str, line: int) -> Iterator[tuple[int, Any]]:
     """Each JSON value in the text, with the line on which it starts."""
+    # Parsed, "[]" or "0," takes up to 30 times its size. Reports add too few of these signs to matter.
+    if len(text) > limits.CELLS and sum(map(text.count, ",[{")) > limits.CELLS:
+        raise limits.exceeded(f"{name}, line {line}", limits.CELLS, "commas and brackets in one JSON value")
     first_line, start, end = line, 0, 0
     while found := _NOT_SPACE.search(text, end):
         line += text.count("\n", start, found.start())
@@ -69,7 +77,7 @@ def _values(text: str, name: str, line: int) -> Iterator[tuple[int, Any]]:
             line = first_line + text.count("\n", 0, position)
             column = position - text.rfind("\n", 0, position)
             cause = error.msg.removesuffix(" at").removesuffix(" starting")
-            raise InputError(f"{name}, line {line}, column {column}: not valid JSON. {cause}.") from None
+            raise _SyntaxError(f"{name}, line {line}, column {column}: not valid JSON. {cause}.") from None
         except _RepeatedKeyError as error:
             key = name_listing(error.args) if is_usual_name(error.args[0]) else id_example(error.args[0])
             raise InputError(
@@ -126,12 +134,23 @@ def _document(value: Any, name: str, columns: Columns) -> Records | None:
             f"{name}: holds {len(lists)} lists of records{name_listing(lists[:5])}. Choose with --sheet."
         )
     if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
-        names = [str(column) for column in value["columns"]]  # pandas' orient="split"
-        rows = [
-            dict(zip(names, row, strict=False)) if isinstance(row, list) else row for row in value["data"]
-        ]
-        return _document(rows, name, columns)
+        return _split_table(value, name)
     return Records(Origin(name, "entry"), _entries(value))
+
+
+def _split_table(table: Record, name: str) -> Records:
+    """From pandas' orient="split". Its index holds ids, unless it only counts the rows."""
+    origin, rows, index = Origin(name, "record"), table["data"], table.get("index")
+    names = grid.distinct_names([str(column) for column in table["columns"]])
+    has_ids = isinstance(index, list) and len(index) == len(rows) and index != list(range(len(rows)))
+
+    def record(number: int, row: Any) -> Record:
+        if isinstance(row, list) and len(row) != len(names):
+            raise InputError(f"{origin.place(number)}: has {len(row)} values for {len(names)} columns.")
+        named = dict(zip(names, row, strict=True)) if isinstance(row, list) else _record(row)
+        return {KEY: table["index"][number - 1], **named} if has_ids else named
+
+    return Records(origin, ((number, record(number, row)) for number, row in enumerate(rows, 1)))
 
 
 def _entries(by_id: Record) -> Iterator[Row]:

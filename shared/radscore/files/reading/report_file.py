@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from radscore.files.reading import limits
 from radscore.files.reading.columns import Columns, Header
 from radscore.files.reading.formats import FilePath, open_records
 from radscore.files.reading.records import Origin, Record, Records, Row
-from radscore.files.reading.values import field_value, id_text, report_text, report_texts
+from radscore.files.reading.values import field_value, id_text, is_left_out, report_text, report_texts
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,9 @@ class ReportFile:
             return [report_texts(record, columns[0], origin, number, "reference") for number, record in rows]
         references = []
         for number, record in rows:
-            # Numbered columns are left empty in rows with fewer references.
-            used = [column for column in columns if field_value(record.get(column)) is not None] or columns[
-                :1
-            ]
-            references.append(
-                tuple(
-                    text
-                    for column in used
-                    for text in report_texts(record, column, origin, number, "reference")
-                )
-            )
+            used = [column for column in columns if not is_left_out(record.get(column))] or columns[:1]
+            texts = (report_texts(record, column, origin, number, "reference") for column in used)
+            references.append(tuple(chain.from_iterable(texts)))
         return references
 
 

@@ -10,9 +10,12 @@ from typing import Any
 from radscore.errors import InputError
 from radscore.files.reading import limits
 from radscore.files.reading.records import Origin, Record
+from radscore.pipeline.inputs import MAX_REFERENCES, has_lone_surrogate
 
 _WHOLE_NUMBER_AS_FLOAT = re.compile(r"(0|[1-9]\d*)\.0")
 _PLAIN_ID = re.compile(r"(?=.*\d)[\w./\\:-]{0,99}[^\W_]", re.ASCII)
+# A quoted text, what follows it in a list, and the list's end.
+_ITEM = re.compile(r"""('[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*")\s*(?:,\s*)?(\]\s*$)?""")
 _KINDS = {bool: "true or false", int: "a number", float: "a number", dict: "an object", list: "a nested list"}
 
 
@@ -30,7 +33,7 @@ def report_texts(record: Record, column: str, origin: Origin, number: int, noun:
     """The one or several texts in a record's column."""
     value = record.get(column, MISSING)
     if origin.has_cells and isinstance(value, str) and value.startswith(("['", '["')):
-        value = _spelt_out_list(value)
+        value = _spelt_out_list(value, origin.place(number))
     texts = tuple(value) if isinstance(value, list) else (value,)
     if not texts:
         raise InputError(
@@ -41,7 +44,7 @@ def report_texts(record: Record, column: str, origin: Origin, number: int, noun:
             raise InputError(f"{origin.place(number)}: the {noun} {_why_not_text(text)}.")
         if len(text) > limits.REPORT_CHARACTERS:
             raise limits.exceeded(origin.place(number), limits.REPORT_CHARACTERS, "characters in a report")
-        if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        if has_lone_surrogate(text):
             raise InputError(f"{origin.place(number)}: the {noun} holds half of a Unicode surrogate pair.")
     return texts
 
@@ -53,14 +56,27 @@ def report_text(record: Record, column: str, origin: Origin, number: int, noun: 
     return texts[0]
 
 
-def _spelt_out_list(cell: str) -> str | list[str]:
-    """The list that pandas or `json.dumps` wrote into a cell, or the cell if it is not one."""
-    for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            items = parse(cell)
-            if isinstance(items, list) and all(isinstance(item, str) for item in items):
-                return items
+def _spelt_out_list(cell: str, place: str) -> str | list[str]:
+    """The list that Python, JSON or numpy spelt into a cell, or the cell if it is not one.
+
+    numpy puts no commas between the items, which Python's own parser would join into one text.
+    """
+    items, position = [], 1
+    while (item := _ITEM.match(cell, position)) and (text := _unquoted(item[1])) is not None:
+        items.append(text)
+        if len(items) > MAX_REFERENCES:
+            raise limits.exceeded(place, MAX_REFERENCES, "texts in a list")
+        if item[2]:
+            return items
+        position = item.end()
     return cell
+
+
+def _unquoted(item: str) -> str | None:
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError):
+            return parse(item)
+    return None
 
 
 def _why_not_text(value: Any) -> str:
@@ -76,6 +92,11 @@ def field_value(value: Any) -> Any:
     if isinstance(value, str):
         return value.strip() or None
     return None if isinstance(value, BrokenCell) or value != value else value
+
+
+def is_left_out(value: Any) -> bool:
+    """As a numbered column is in a row with fewer references. A spreadsheet's error is not."""
+    return value is MISSING or (not isinstance(value, BrokenCell) and field_value(value) is None)
 
 
 def id_text(value: Any) -> str | None:

@@ -1,5 +1,6 @@
 """Excel workbooks, read a row at a time."""
 
+import os
 import re
 import zipfile
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import column_index_from_string
 
 from radscore.errors import InputError
@@ -17,12 +19,12 @@ from radscore.files.reading.grid import Cells, Layout
 from radscore.files.reading.records import Origin, Records
 from radscore.files.reading.values import BrokenCell
 
+_SMALL_WORKBOOK_BYTES = 10_000
 _MERGED_RANGE = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 
 
 def read_workbook(file: BinaryIO, name: str, columns: Columns) -> Records:
-    if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > limits.BYTES:
-        raise limits.exceeded(name, limits.BYTES, "bytes once unpacked")
+    _check_unpacked_size(file, name)
     book = _Book(file, name)
     samples = {title: book.sample(title) for title in _titles(book.formulas, name, columns.sheet)}
     filled = [title for title, sample in samples.items() if sample]
@@ -39,6 +41,22 @@ def read_workbook(file: BinaryIO, name: str, columns: Columns) -> Records:
     sample = [(number, cells[margin:]) for number, cells in sample]
     layout = _layout(sample, origin, columns)
     return Records(origin, grid.named_rows(_within(rows, margin, layout, origin), layout, origin))
+
+
+def _check_unpacked_size(file: BinaryIO, name: str) -> None:
+    """Before any XML is parsed, since a tag costs a hundred times its size in memory."""
+    archive, tags = zipfile.ZipFile(file), 0
+    if sum(member.file_size for member in archive.infolist()) > limits.BYTES:
+        raise limits.exceeded(name, limits.BYTES, "bytes once unpacked")
+    most_tags = limits.TAGS_PER_BYTE * max(file.seek(0, os.SEEK_END), _SMALL_WORKBOOK_BYTES)
+    for member in archive.infolist():
+        if member.filename.lower().endswith((".xml", ".rels")):
+            with archive.open(member) as xml:
+                while block := xml.read(limits.CELL_CHARACTERS):
+                    if len(block) == limits.CELL_CHARACTERS and b"<" not in block:
+                        raise limits.exceeded(name, limits.CELL_CHARACTERS, "characters in a cell")
+                    if (tags := tags + block.count(b"<")) > most_tags:
+                        raise limits.exceeded(name, limits.TAGS_PER_BYTE, "XML tags for each of its bytes")
 
 
 def _titles(workbook: Any, name: str, wanted: str | None) -> list[str]:
@@ -90,31 +108,37 @@ class _Book:
         return [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
 
     def rows(self, title: str) -> Iterator[Cells]:
-        results, characters = None, 0
+        characters, spanned = 0, 0
         merges = _merged_down(self.formulas[title])
         carried: dict[int, tuple[int, str | BrokenCell]] = {}
-        for number, row in self._numbered(self.formulas[title]):
-            shown = row
-            if any(cell.data_type == "f" for cell in row):
-                results = results or self._numbered(self.results()[title])
-                shown = next(calculated for at, calculated in results if at == number)
-            cells = list(map(_text, row, shown))
+        for number, texts in self._texts(title):
+            if not (texts or carried or number in merges):
+                yield number, []
+                continue
             carried = {column: merged for column, merged in carried.items() if merged[0] >= number}
-            for column, (_, value) in carried.items():
-                cells += [""] * (column + 1 - len(cells))
-                cells[column] = value
-            carried |= {
-                column: (last, cells[column])
-                for column, last in merges.get(number, ())
-                if column < len(cells)
-            }
+            texts |= {column: text for column, (_, text) in carried.items()}
+            carried |= {column: (last, texts.get(column, "")) for column, last in merges.get(number, ())}
             # A string stored once can stand in any number of cells.
-            characters += sum(len(cell) for cell in cells if isinstance(cell, str))
+            characters += sum(len(text) for text in texts.values() if isinstance(text, str))
             if characters > limits.BYTES:
                 raise limits.exceeded(self.name, limits.BYTES, "bytes once unpacked")
-            while cells and not grid.is_filled(cells[-1]):
-                cells.pop()
-            yield number, cells
+            if (spanned := spanned + max(texts, default=0)) > limits.CELLS:
+                raise limits.exceeded(self.name, limits.CELLS, "cells")
+            last = max((column for column, text in texts.items() if grid.is_filled(text)), default=-1)
+            yield number, [texts.get(column, "") for column in range(last + 1)]
+
+    def _texts(self, title: str) -> Iterator[tuple[int, dict[int, str | BrokenCell]]]:
+        """Each row's stored cells, by column."""
+        results = None
+        for number, row in self._numbered(self.formulas[title]):
+            if not row:
+                yield number, {}
+                continue
+            shown, stored = row, [cell.column - 1 for cell in row if cell is not EMPTY_CELL]
+            if any(row[column].data_type == "f" for column in stored):
+                results = results or self._numbered(self.results()[title])
+                shown = next(calculated for at, calculated in results if at == number)
+            yield number, {column: _text(row[column], shown[column]) for column in stored}
 
     def _numbered(self, sheet: Any) -> Iterator[tuple[int, Any]]:
         # Some programs record a wrong size for the sheet, at which openpyxl would stop.

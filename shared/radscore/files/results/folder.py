@@ -1,18 +1,17 @@
 """Adding rows to a result table without losing what others have put there."""
 
 import hashlib
-import io
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from radscore.errors import InputError, RadscoreError, StorageError
-from radscore.files.reading.text import read_lines
+from radscore.errors import RadscoreError, StorageError
+from radscore.files.reading.text import marked_encoding
 from radscore.files.results.encoding import decode, encode
 from radscore.files.results.rows import Row, Source
 from radscore.files.writing import replacing
@@ -85,9 +84,9 @@ def _read(path: Path) -> _Found:
         return _Found(path, b"", [])
     if path.stat().st_size > MAX_BYTES:
         raise StorageError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a result table.")
-    content, text = path.read_bytes(), ""
-    with suppress(InputError):  # what is not text holds no rows
-        text = "".join(read_lines(io.BytesIO(content), str(path), encoding=None, streamed=False))
+    content = path.read_bytes()
+    # The details are ASCII, so it does not matter what a spreadsheet made of the other cells.
+    text = content.decode(marked_encoding(content) or "ascii", errors="ignore")
     return _Found(path, content, list(decode(text, str(path))))
 
 
