@@ -7,9 +7,7 @@ import site
 import socket
 import subprocess
 import sys
-import threading
 import venv
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -155,44 +153,10 @@ def test_a_second_run_fetches_only_what_was_refused(repositories, tmp_path):
 
 
 def test_a_short_name_is_redirected_and_a_gated_file_gets_the_token(repositories, tmp_path):
-    class Gate(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            if self.path.startswith(f"/{BERT}/"):
-                self.send_response(307)
-                self.send_header("Location", f"/google-bert{self.path}")
-            elif SCORERS_REPO in self.path and self.headers["Authorization"] != f"Bearer {TOKEN}":
-                self.send_response(401)
-                self.send_header("X-Error-Code", "GatedRepo")
-            else:
-                return self.serve()
-            self.send_header("Content-Length", "0")
-            self.end_headers()
-            return b""
-
-        def serve(self):
-            repository, _, rest = self.path.removeprefix("/google-bert")[1:].partition("/resolve/")
-            file = repositories[repository] / rest.partition("/")[2]
-            content = file.read_bytes() if file.is_file() else b""
-            self.send_response(200 if file.is_file() else 404)
-            found = (
-                {"ETag": f'"{file.resolve().name}"'} if file.is_file() else {"X-Error-Code": "EntryNotFound"}
-            )
-            for name, value in {**found, "X-Repo-Commit": "c" * 40, "Content-Length": len(content)}.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            return content
-
-        def do_GET(self):
-            self.wfile.write(self.do_HEAD())
-
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Gate) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url, flags = f"http://127.0.0.1:{server.server_port}", ["--scorers", "CheXbert"]
+    moved, flags = {BERT: f"google-bert/{BERT}"}, ["--scorers", "CheXbert"]
+    served = {moved[BERT]: repositories[BERT], SCORERS_REPO: repositories[SCORERS_REPO]}
+    with mock_hub(served, moved=moved, gated={SCORERS_REPO: TOKEN}) as (url, _):
         refused, allowed = download(flags, url, tmp_path), download(flags, url, tmp_path, HF_TOKEN=TOKEN)
-        server.shutdown()
     assert refused.returncode == 1 and "hf auth login" in refused.stderr and BERT not in refused.stderr
     assert allowed.returncode == 0, allowed.stderr
     assert TOKEN not in allowed.stdout + allowed.stderr

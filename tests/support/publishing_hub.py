@@ -2,9 +2,9 @@
 
 import base64
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.mock_hub import COMMIT, QuietHandler, serving
 
 TOKEN = "hf_made_up"
 
@@ -14,7 +14,7 @@ def publishing_hub(folder):
     """Commits land in folder/NAMESPACE/NAME. Yields a URL and the paths that were posted to."""
     posts = []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
             posts.append(self.path)
             body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -47,7 +47,7 @@ def publishing_hub(folder):
             for file in (line["value"] for line in lines if line["key"] == "file"):
                 (folder / space / file["path"]).parent.mkdir(parents=True, exist_ok=True)
                 (folder / space / file["path"]).write_bytes(base64.b64decode(file["content"]))
-            self.reply(200, {"commitUrl": f"{url}/spaces/{space}/commit/{'c' * 40}", "commitOid": "c" * 40})
+            self.reply(200, {"commitUrl": f"{url}/spaces/{space}/commit/{COMMIT}", "commitOid": COMMIT})
 
         def do_GET(self):
             path = (
@@ -58,18 +58,8 @@ def publishing_hub(folder):
 
         def reply(self, status, content):
             content = content if isinstance(content, bytes) else json.dumps(content).encode()
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
+            self.answer(status, len(content))
             self.wfile.write(content)
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield url, posts
-        finally:
-            server.shutdown()
+    with serving(Handler) as url:
+        yield url, posts
