@@ -1,13 +1,15 @@
 """Model files found on this machine, with the fingerprint that signatures and caches name them by."""
 
 import hashlib
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from itertools import combinations, product
 from pathlib import Path
 
-from radscore.errors import WeightsError
+from radscore.inference.digests import sha256
+
+# For each folder's name, those that the same model had while the folder lacked files that are never read.
+_earlier_names: dict[str, list[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -22,31 +24,31 @@ class Checkpoint:
     @classmethod
     def of_file(cls, path: Path) -> "Checkpoint":
         """The fingerprint is the file's SHA-256, so it can be checked against the Hub's page."""
-        return cls(path, path.name, _sha256(path))
+        return cls(path, path.name, sha256(path))
 
     @classmethod
-    def of_folder(cls, path: Path, label: str, files: Iterable[Path]) -> "Checkpoint":
-        listing = "".join(f"{_sha256(file)} {file.name}\n" for file in sorted(files))
-        return cls(path, label, hashlib.sha256(listing.encode()).hexdigest())
+    def of_folder(
+        cls, path: Path, label: str, files: Iterable[Path], *, unread: Collection[Path] = ()
+    ) -> "Checkpoint":
+        """Users' stored results hold these fingerprints, so `unread` files stay among those covered."""
+        digests = {file: sha256(file) for file in sorted(files)}
+        omissions = [some for count in range(len(unread) + 1) for some in combinations(unread, count)]
+        whole, *earlier = [cls(path, label, _fingerprint(digests, omitted)) for omitted in omissions]
+        if earlier:
+            _earlier_names[str(whole)] = list(map(str, earlier))
+        return whole
 
 
-def _sha256(path: Path) -> str:
-    real = path.resolve()
-    # The Hub cache names large files by their SHA-256.
-    if real.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", real.name):
-        return real.name
-    try:
-        status = real.stat()
-        return _hash_file(real, status.st_size, status.st_ctime_ns)
-    except OSError as error:
-        raise WeightsError(f"Cannot read {path}: {error.strerror}.") from error
+def equivalents(description: str) -> list[str]:
+    """A signature or cache key, and then its forms from before its folders gained files that are unread."""
+    settings = [setting.partition(":") for setting in description.split("|")]
+    forms = [
+        [key + colon + name for name in [value, *_earlier_names.get(value, ())]]
+        for key, colon, value in settings
+    ]
+    return ["|".join(form) for form in product(*forms)]
 
 
-@cache
-def _hash_file(path: Path, size: int, changed: int) -> str:
-    """`size` and `changed` are here so that a rewritten file is hashed again."""
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+def _fingerprint(digests: Mapping[Path, str], omitted: Collection[Path]) -> str:
+    listing = "".join(f"{digest} {file.name}\n" for file, digest in digests.items() if file not in omitted)
+    return hashlib.sha256(listing.encode()).hexdigest()

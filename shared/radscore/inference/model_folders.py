@@ -7,17 +7,19 @@ from radscore.errors import WeightsError
 
 CONFIG = "config.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
+FAST_TOKENIZER = "tokenizer.json"
+_GENERATION_CONFIG = "generation_config.json"
 SETTINGS = (
     CONFIG,
     TOKENIZER_CONFIG,
     "special_tokens_map.json",
     "added_tokens.json",
-    "generation_config.json",
+    _GENERATION_CONFIG,
     "chat_template.jinja",
     "merges.txt",
 )
 VOCABULARIES = (
-    "tokenizer.json",
+    FAST_TOKENIZER,
     "vocab.txt",
     "vocab.json",
     "spiece.model",
@@ -25,6 +27,8 @@ VOCABULARIES = (
     "sentencepiece.bpe.model",
     "tokenizer.model",
 )
+# A fast tokenizer's file holds all that these do. RadLlama's tokenizer.model is read in any case.
+_SLOW_TOKENIZERS = ("merges.txt", *VOCABULARIES[1:-1])
 # In transformers' order of preference.
 WEIGHTS = (
     "model.safetensors",
@@ -44,6 +48,13 @@ def model_files(folder: Path, *, weights: bool, tokenizer: bool = True) -> list[
     return small + (weight_files(folder) if weights else [])
 
 
+def unread_files(files: list[Path], *, weights: bool) -> list[Path]:
+    """Those of a model's files that cannot change what it does."""
+    is_fast = any(file.name == FAST_TOKENIZER for file in files)
+    names = [*_SLOW_TOKENIZERS * is_fast, *[_GENERATION_CONFIG] * (not weights)]
+    return [file for file in files if file.name in names]
+
+
 def weights_entry(folder: Path) -> Path | None:
     """The file of weights, or the index of their shards."""
     return next((folder / name for name in WEIGHTS if (folder / name).is_file()), None)
@@ -55,10 +66,10 @@ def weight_files(folder: Path) -> list[Path]:
     if found is None or found.suffix != ".json":
         return [found] if found else []
     try:
-        shards = set(json.loads(found.read_bytes())["weight_map"].values())
-    except (ValueError, KeyError) as error:
-        raise WeightsError(f"{found} is damaged. Delete it and fetch it again.") from error
-    return [folder / Path(shard).name for shard in sorted(shards)]
+        shards = {Path(shard).name for shard in json.loads(found.read_bytes())["weight_map"].values()}
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise WeightsError(f"{found} is damaged. Delete {found.resolve()} and fetch it again.") from error
+    return [folder / shard for shard in sorted(shards)]
 
 
 def lacking(folder: Path, *, weights: bool, tokenizer: bool = True) -> list[str]:

@@ -1,17 +1,30 @@
 """Finding weights by Hub name or local path. What is already in the Hub cache costs no request."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from radscore.errors import RadscoreError, WeightsError
 from radscore.inference.checkpoints import Checkpoint
+from radscore.inference.damage import check_checksum, check_model_files
 from radscore.inference.hub import WEIGHT_SUFFIXES, Repository
-from radscore.inference.model_folders import CONFIG, lacking, model_files
+from radscore.inference.model_folders import CONFIG, lacking, model_files, unread_files
 from radscore.inference.supply import current_supply
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except RadscoreError:
+        raise
+    except OSError as error:
+        raise WeightsError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
 @dataclass(frozen=True)
@@ -26,20 +39,30 @@ class Source:
 
     @property
     def local(self) -> Path | None:
-        path = Path(self.name).expanduser()
-        if path.exists() or not _HUB_NAME.fullmatch(self.name) or self.name.endswith(WEIGHT_SUFFIXES):
-            return self._existing(path, is_folder=not path.suffix)
+        path = Path(os.path.expanduser(self.name))  # noqa: PTH111 (Path's raises for an unknown user)
+        with _reading():
+            if path.exists() or not _HUB_NAME.fullmatch(self.name) or self.name.endswith(WEIGHT_SUFFIXES):
+                return self._existing(path, is_folder=not path.suffix)
         return None
 
+    @_reading()
     def file(self, filename: str) -> Checkpoint:
         """One file of the repository. A local path may be that file or the folder that holds it."""
+        supply = current_supply()
         if local := self.local:
-            return Checkpoint.of_file(self._existing(local / filename) if local.is_dir() else local)
-        path = self._cached(filename) or self._obtain(
-            filename, lambda: current_supply().file(self._repository, filename)
-        )
-        return Checkpoint.of_file(path)
+            found = self._existing(local / filename) if local.is_dir() else local
+        else:
+            found = self._repository.cached_file(supply.cache, filename) or self._obtain(
+                filename, lambda: supply.file(self._repository, filename)
+            )
 
+        def whole() -> Path:
+            check_checksum(found)
+            return found
+
+        return Checkpoint.of_file(supply.attempt(found, whole, is_folder=False))
+
+    @_reading()
     def folder(self, *, weights: bool = True, tokenizer: bool = True) -> Checkpoint:
         """A model in transformers' layout: its config, with its weights, its tokenizer or both."""
         supply, local = current_supply(), self.local
@@ -52,11 +75,14 @@ class Source:
         def whole() -> Path:
             if absent := lacking(found, weights=weights, tokenizer=tokenizer):
                 raise WeightsError(f"{self.name} has no {', '.join(absent)} (option {self.option}).")
+            files = model_files(found, weights=weights, tokenizer=tokenizer)
+            check_model_files(files, unread=unread_files(files, weights=weights))
             return found
 
-        folder = supply.attempt((found, weights, tokenizer), whole, is_folder=True)
+        folder = supply.attempt(found, whole, is_folder=True)
         label = local.resolve().name if local else self.name.rpartition("/")[2]
-        return Checkpoint.of_folder(folder, label, model_files(folder, weights=weights, tokenizer=tokenizer))
+        files = model_files(folder, weights=weights, tokenizer=tokenizer)
+        return Checkpoint.of_folder(folder, label, files, unread=unread_files(files, weights=weights))
 
     @property
     def _repository(self) -> Repository:
@@ -69,9 +95,6 @@ class Source:
             return path
 
         return current_supply().attempt(path, find, is_folder=is_folder)
-
-    def _cached(self, filename: str) -> Path | None:
-        return self._repository.cached_file(current_supply().cache, filename)
 
     def _download_folder(self, weights: bool, tokenizer: bool) -> Path:
         *parts, last = ["config", *["tokenizer"] * tokenizer, *["weights"] * weights]

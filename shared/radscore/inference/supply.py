@@ -5,8 +5,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from radscore.inference.hub import Repository, is_known_absent, mark_absent
+from radscore.inference.hub import Repository
 from radscore.inference.model_folders import CONFIG, WEIGHTS, small_files, weight_files
+from radscore.inference.snapshots import expect, is_known_absent, mark_absent
 
 
 class Supply:
@@ -41,18 +42,27 @@ class Supply:
 
     def folder(self, repository: Repository, *, weights: bool, tokenizer: bool = True) -> Path | None:
         """For a model that is not whole in the cache. All its files come from one commit."""
-        config = self.file(repository, CONFIG)
+        commit = repository.commit(self.cache)
+        begun = repository.snapshot(self.cache, commit) / CONFIG if commit else None
+        config = begun if begun and begun.is_file() else self.file(repository, CONFIG)
         if config is None:
             return None
         folder = config.parent
 
+        def is_settled(name: str) -> bool:
+            return (folder / name).is_file() or is_known_absent(folder, name)
+
         def obtain(name: str) -> bool:
-            settled = (folder / name).is_file() or is_known_absent(folder, name)
-            if not settled and not self.download(repository, name, folder.name):
+            if not is_settled(name) and not self.download(repository, name, folder.name):
                 mark_absent(folder, name)
             return (folder / name).is_file()
 
-        # Weights come last, so a folder that has them has the rest, even after an interruption.
+        # All are noted before any is fetched: after an interruption, some of them would pass for a tokenizer.
+        for name in [name for name in small_files(tokenizer=tokenizer) if not is_settled(name)]:
+            if (checksum := self.checksum(repository, name, folder.name)) is None:
+                mark_absent(folder, name)
+            else:
+                expect(folder, name, checksum)
         for name in small_files(tokenizer=tokenizer):
             obtain(name)
         if weights and any(map(obtain, WEIGHTS)):
@@ -62,6 +72,11 @@ class Supply:
 
     def commit(self, repository: Repository) -> str | None:
         return repository.commit(self.cache)
+
+    def checksum(self, repository: Repository, filename: str, revision: str) -> str | None:
+        """None if that revision has no such file."""
+        published = repository.look_up(filename, revision)
+        return published.checksum if published else None
 
     def download(self, repository: Repository, filename: str, revision: str) -> Path | None:
         return repository.download(self.cache, filename, revision)

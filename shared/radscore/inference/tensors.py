@@ -1,13 +1,15 @@
 """Reading checkpoint files: tensors only, and every one accounted for."""
 
-import zipfile
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from radscore.errors import WeightsError
+from radscore.inference.damage import ZIP_START
+from radscore.inference.legacy_checkpoints import read_entry
 from radscore.inference.model_folders import weight_files
 
 
@@ -23,7 +25,9 @@ class Tensors:
     def read(cls, path: Path, *, entry: str | None = None) -> "Tensors":
         """`entry` is the key of the state dict in a training checkpoint."""
         try:
-            content = _read(path)
+            content = _read(path, entry)
+        except (FileNotFoundError, PermissionError) as error:
+            raise WeightsError(f"Cannot read {path}: {error.strerror or error}.") from error
         except Exception as error:  # a damaged file can raise nearly anything
             raise WeightsError(
                 f"{path} is cut short, damaged or holds more than tensors ({type(error).__name__}). "
@@ -31,7 +35,9 @@ class Tensors:
             ) from error
         if entry and isinstance(content, Mapping):
             content = content.get(entry, content)
-        if not isinstance(content, Mapping) or not all(torch.is_tensor(value) for value in content.values()):
+        if not isinstance(content, Mapping) or not all(
+            isinstance(name, str) and torch.is_tensor(value) for name, value in content.items()
+        ):
             raise WeightsError(f"{path} is not a checkpoint of this model.")
         # Training with DataParallel adds this prefix.
         return cls({name.removeprefix("module."): tensor for name, tensor in content.items()}, path)
@@ -73,10 +79,15 @@ class Tensors:
         return WeightsError(f"{self.origin} {verb} the weight {self._prefix}{min(names)}{more}.")
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path, entry: str | None) -> Any:
     if path.suffix == ".safetensors":
         from safetensors.torch import load_file
 
         return load_file(path)
+    with path.open("rb") as file:
+        is_zip = file.read(len(ZIP_START)) == ZIP_START
+    if entry and not is_zip:
+        with suppress(Exception):  # torch then reads it, or says why not
+            return read_entry(path, entry)
     # Only torch's newer format can be mapped, which leaves optimiser state unread.
-    return torch.load(path, map_location="cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
+    return torch.load(path, map_location="cpu", weights_only=True, mmap=is_zip)

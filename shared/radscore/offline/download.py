@@ -14,8 +14,11 @@ from pathlib import Path
 from radscore.annotators.green.prompts import SAVED_PROMPT, Prompt
 from radscore.errors import StorageError
 from radscore.files.writing import write_text
-from radscore.inference.hub import Repository, commit_of, is_known_absent, mark_absent
+from radscore.inference.damage import check_checksum
+from radscore.inference.digests import sha256
+from radscore.inference.hub import Repository
 from radscore.inference.model_folders import CONFIG, TOKENIZER_CONFIG, model_files, weights_entry
+from radscore.inference.snapshots import expect, is_known_absent, mark_absent, snapshot_of
 from radscore.inference.supply import STANDARD
 from radscore.offline.needs import Needs, Survey, title
 from radscore.pipeline.plan import Plan
@@ -95,11 +98,14 @@ class _IntoFolder(Survey):
         cached = repository.cached_folder(STANDARD.cache, weights=weights, tokenizer=tokenizer)
         if cached is None:
             return super().folder(repository, weights=weights, tokenizer=tokenizer)
+        folder = self._copy(repository, CONFIG, cached / CONFIG).parent
         index = [entry] if weights and (entry := weights_entry(cached)) else []
-        for file in dict.fromkeys([*model_files(cached, weights=False, tokenizer=tokenizer), *index]):
-            folder = self._copy(repository, file.name, file).parent
-        for file in model_files(cached, weights=weights, tokenizer=tokenizer):
-            if not (folder / file.name).is_file():
+        files = dict.fromkeys([*model_files(cached, weights=weights, tokenizer=tokenizer), *index])
+        for file in files:
+            check_checksum(file)
+            expect(folder, file.name, sha256(file))
+        for file in files:
+            if not (folder / file.name).is_file() or sha256(folder / file.name) != sha256(file):
                 self._copy(repository, file.name, file)
         if is_known_absent(cached, TOKENIZER_CONFIG):
             mark_absent(folder, TOKENIZER_CONFIG)
@@ -108,37 +114,55 @@ class _IntoFolder(Survey):
     def commit(self, repository: Repository) -> str | None:
         return repository.commit(self.cache) or repository.commit(STANDARD.cache)
 
+    def checksum(self, repository: Repository, filename: str, revision: str) -> str | None:
+        if snapshot := _snapshot_that_knows(repository, filename, revision):
+            return sha256(snapshot / filename) if (snapshot / filename).is_file() else None
+        return super().checksum(repository, filename, revision)
+
     def download(self, repository: Repository, filename: str, revision: str) -> Path | None:
-        for snapshot in repository.snapshots(STANDARD.cache):
-            if snapshot.name == revision and (snapshot / filename).is_file():
-                return self._copy(repository, filename, snapshot / filename)
-            if snapshot.name == revision and is_known_absent(snapshot, filename):
-                return None
+        if snapshot := _snapshot_that_knows(repository, filename, revision):
+            cached = snapshot / filename
+            return self._copy(repository, filename, cached) if cached.is_file() else None
         staging = self._staging(repository, filename)
         if (file := repository.download(staging, filename, revision)) is None:
             return None
         with _writing(self._home):
-            kept = self._keep(repository, filename, commit_of(file, filename), file.resolve())
+            kept = self._keep(repository, filename, file, file.resolve())
         shutil.rmtree(staging, ignore_errors=True)
         return kept
 
     def _copy(self, repository: Repository, filename: str, cached: Path) -> Path:
+        check_checksum(cached)
         copy = self._staging(repository, filename).with_suffix(".copy")
         with _writing(self._home):
             copy.parent.mkdir(exist_ok=True)
-            shutil.copyfile(cached, copy)
-            return self._keep(repository, filename, commit_of(cached, filename), copy)
+            try:
+                shutil.copyfile(cached, copy)
+                return self._keep(repository, filename, cached, copy)
+            finally:
+                copy.unlink(missing_ok=True)  # on a full disk, it would leave no room for smaller files
 
-    def _keep(self, repository: Repository, filename: str, commit: str, whole: Path) -> Path:
+    def _keep(self, repository: Repository, filename: str, original: Path, whole: Path) -> Path:
         """The folder has one snapshot for each revision, so adding a file never hides another."""
-        commit = repository.commit(self.cache) or commit
-        target = repository.snapshot(self.cache, commit) / filename
-        target.parent.mkdir(parents=True, exist_ok=True)
+        commit = repository.commit(self.cache) or snapshot_of(original, filename).name
+        snapshot = repository.snapshot(self.cache, commit)
+        (snapshot / filename).parent.mkdir(parents=True, exist_ok=True)
         repository.set_commit(self.cache, commit)
-        return whole.replace(target)
+        expect(snapshot, filename, sha256(original))
+        return whole.replace(snapshot / filename)
 
     def _staging(self, repository: Repository, filename: str) -> Path:
         return self.partial / hashlib.sha256(f"{repository.name}/{filename}".encode()).hexdigest()[:12]
+
+
+def _snapshot_that_knows(repository: Repository, filename: str, commit: str) -> Path | None:
+    """In the user's own cache: one that has the file, or has found that there is none."""
+    for snapshot in repository.snapshots(STANDARD.cache):
+        if snapshot.name == commit and (
+            (snapshot / filename).is_file() or is_known_absent(snapshot, filename)
+        ):
+            return snapshot
+    return None
 
 
 @contextmanager

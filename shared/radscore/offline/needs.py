@@ -55,7 +55,7 @@ class Survey(Supply):
                 return needs if needs.missing else Needs([], settings)
 
     def attempt(self, need: Hashable, find: Callable[[], Path], *, is_folder: bool) -> Path:
-        if need in self._failed or (isinstance(need, Path) and need.parent == self._empty):
+        if need in self._failed or (isinstance(need, Path) and need.is_relative_to(self._empty)):
             return self._empty if is_folder else self._empty / CONFIG
         try:
             return find()

@@ -1,11 +1,11 @@
 """Checking that scorers' weights are all here, and give their publishers' answers. It makes no request."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from radscore.errors import ModelError, OptionError
 from radscore.inference.checkpoints import Checkpoint
+from radscore.inference.digests import hash_file
 from radscore.inference.hub import Repository
 from radscore.inference.runtime import Runtime
 from radscore.offline.known_answers import Case, cases, published_sha256
@@ -32,8 +32,10 @@ class Verdict:
 
 
 class _WithoutRequests(Survey):
-    def download(self, repository: Repository, filename: str, revision: str) -> Path | None:
+    def download(self, repository: Repository, filename: str, revision: str) -> NoReturn:
         raise FileNotFoundError(f"it is not in {self.cache}")
+
+    checksum = download
 
 
 def installed(scorer: Scorer) -> Needs:
@@ -105,14 +107,10 @@ def _stem(name: str) -> str:
 
 def _sha256_note(checkpoint: Checkpoint) -> str | None:
     """Only information: a file saved again has another SHA-256 and the same answers."""
-    from huggingface_hub.utils.sha import sha_fileobj
-
     published = published_sha256(checkpoint.label)
     if published is None or not checkpoint.path.is_file():
         return None
-    # A fingerprint trusts the name that the Hub cache gave the file, so the bytes are read here.
-    with checkpoint.path.open("rb") as file:
-        digest = sha_fileobj(file).hex()
+    digest = hash_file(checkpoint.path)  # a fingerprint may come from a note
     if digest == published:
         return f"{checkpoint.label} has the known SHA-256."
     return f"{checkpoint.label} has the SHA-256 {digest}, and the known one is {published}."
