@@ -1,13 +1,17 @@
 """Caches as other tools leave them, and a Hub whose `main` moves."""
 
+import json
 from pathlib import Path
 
 import pytest
 from huggingface_hub import constants
+from safetensors.numpy import save
 
 from radscore.errors import WeightsError
-from radscore.inference.hub import Repository
+from radscore.inference import digests
+from radscore.inference.hub import Published, Repository
 from radscore.inference.sources import Source
+from radscore.inference.store import Store
 from radscore.offline.download import download
 from radscore.pipeline.plan import make_plan
 
@@ -33,8 +37,17 @@ def remote(monkeypatch):
             return None
         return put(cache, repository.name, [filename], commit, main=revision == "main") / filename
 
+    def look_up(repository, filename, revision):
+        commits["asked"].append(filename)
+        return Published("", 0) if filename in commits[revision] else None
+
     monkeypatch.setattr(Repository, "download", fetch)
+    monkeypatch.setattr(Repository, "look_up", look_up)
     return commits
+
+
+def content(file, commit):
+    return save({}, {"at": commit}) if file.endswith(".safetensors") else json.dumps({file: commit}).encode()
 
 
 def put(cache, name, files, commit=OLD, *, main=True):
@@ -44,7 +57,7 @@ def put(cache, name, files, commit=OLD, *, main=True):
     if main:
         (root / "refs/main").write_text(commit)
     for file in files:
-        (root / "snapshots" / commit / file).write_text(f"{file} at {commit}")
+        (root / "snapshots" / commit / file).write_bytes(content(file, commit))
     return root / "snapshots" / commit
 
 
@@ -102,7 +115,43 @@ def test_a_second_file_does_not_hide_the_first_after_main_has_moved(cache, remot
 def test_a_file_newer_than_the_cache_comes_from_main(cache, remote):
     remote[NEW] = {"late.pth"}
     put(cache, "org/files", ["first.pth"])
-    assert Source("org/files").file("late.pth").path.read_text() == f"late.pth at {NEW}"
+    assert Source("org/files").file("late.pth").path.read_bytes() == content("late.pth", NEW)
+
+
+def test_files_that_are_never_read_may_arrive_without_emptying_the_cache(cache, tmp_path):
+    def key():
+        return f"kind|encoder:{Source('org/model').folder(weights=False)}|dtype:float32"
+
+    store, saved = Store(tmp_path), {}
+    put(cache, "org/model", ["config.json", "tokenizer_config.json"])
+    for file in ("tokenizer.json", "vocab.txt", "generation_config.json"):
+        put(cache, "org/model", [file])
+        store.put(key(), {file.encode(): b"1"})
+        saved[file.encode()] = b"1"
+        assert store.get(key(), saved) == saved
+    put(cache, "org/model", ["added_tokens.json"])
+    assert store.get(key(), saved) == {}
+
+
+def test_a_blob_in_the_store_that_repositories_share_is_known_by_its_first_name(cache):
+    file = put(cache, "org/files", ["model.pth"]) / "model.pth"
+    digest, shared = digests.sha256(file), cache / "blobs/ee" / ("e" * 64)
+    for folder in (shared.parent, file.parents[2] / "blobs"):
+        folder.mkdir(parents=True)
+    file.rename(shared)
+    (file.parents[2] / "blobs" / digest).symlink_to(f"../../blobs/ee/{shared.name}")
+    file.symlink_to(f"../../blobs/{digest}")
+    assert Source("org/files").file("model.pth").fingerprint == digest
+    shared.write_bytes(b"other")
+    with pytest.raises(WeightsError, match=f"Delete {shared} and fetch"):
+        Source("org/files").file("model.pth")
+
+
+@pytest.mark.parametrize("reference", [b"\0" * 40, b"\xff\xfe", b"../.."])
+def test_a_damaged_name_of_the_commit_is_named(cache, reference):
+    (put(cache, "org/model", MODEL).parents[1] / "refs/main").write_bytes(reference)
+    with pytest.raises(WeightsError, match="refs/main is damaged"):
+        Source("org/model").folder()
 
 
 def test_download_takes_a_partial_models_files_from_the_users_cache(cache, remote, tmp_path):
@@ -110,7 +159,7 @@ def test_download_takes_a_partial_models_files_from_the_users_cache(cache, remot
     put(cache, "distilbert-base-uncased", ["config.json", "model.safetensors"])
     done = download(make_plan("BERTScore"), tmp_path / "out")
     folder = done.needs["BERTScore"].checkpoints["model"].path
-    assert {file.name: file.read_text() for file in folder.iterdir()} == {n: f"{n} at {OLD}" for n in MODEL}
+    assert {file.name: file.read_bytes() for file in folder.iterdir()} == {n: content(n, OLD) for n in MODEL}
     assert not {"config.json", "model.safetensors"} & set(remote["asked"])
 
 

@@ -1,12 +1,11 @@
 """The annotation store: what it saves, what it survives, and its format."""
 
-import os
+import random
 import re
-import resource
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,7 @@ from radscore.inference.store import FILE_NAME, Store
 from standins.chexbert import write_chexbert
 from standins.samples import sample_reports
 from support.commands import calls
+from support.damage import bound_by_permissions, files_limited_to, flipped
 
 PREDICTIONS, REFERENCES = sample_reports(12, seed=1), sample_reports(12, seed=2)
 TEXTS = len({*PREDICTIONS, *REFERENCES})
@@ -100,6 +100,11 @@ def newer(path):
     execute(path.parent, "PRAGMA user_version = 2")
 
 
+def foreign_with_our_number(path):
+    foreign(path)
+    execute(path.parent, "PRAGMA user_version = 1")
+
+
 def foreign(path):
     path.unlink()
     execute(path.parent, "CREATE TABLE annotations (image, box)")
@@ -113,6 +118,7 @@ def foreign(path):
         (scrambled_after_its_first_page, "Move it away"),
         (newer, "has format 2. Upgrade radscore"),
         (foreign, "another program's database"),
+        (foreign_with_our_number, "another program's database"),
     ],
 )
 def test_an_unusable_file_is_left_alone_and_costs_no_score(tmp_path, right, spoil, message, caplog):
@@ -124,15 +130,55 @@ def test_an_unusable_file_is_left_alone_and_costs_no_score(tmp_path, right, spoi
     assert (tmp_path / FILE_NAME).read_bytes() == before
 
 
-@contextmanager
-def bound_by_permissions():
-    """Root is not."""
-    user = os.geteuid()
-    os.seteuid(user or 65534)
-    try:
-        yield
-    finally:
-        os.seteuid(user)
+def test_no_flipped_byte_gives_a_wrong_entry_an_error_or_a_quotation(tmp_path, caplog):
+    entries = {bytes([number]) * 32: b"Zebrafish %d" % number * 20 for number in range(20)}
+    Store(tmp_path).put("model", entries)
+    whole = (tmp_path / FILE_NAME).read_bytes()
+    used = [place for place, byte in enumerate(whole) if byte and place >= 110]
+    schema = [place for place in used if place < 4096]
+    outcomes = set()
+    for place in [*range(110), *schema[::4], *random.Random(0).sample(used, 150)]:
+        (tmp_path / FILE_NAME).write_bytes(flipped(whole, place))
+        found = Store(tmp_path).get("model", entries)
+        assert found.items() <= entries.items(), place
+        outcomes.add(len(found))
+    assert {0, 19, 20} <= outcomes and "Zebrafish" not in caplog.text
+
+
+def test_a_checksum_that_turned_into_text_is_not_quoted(tmp_path, caplog):
+    Store(tmp_path).put("model", {b"a": b"Zebrafish\xff", b"b": b"1"})
+    execute(tmp_path, "UPDATE annotations SET checksum = CAST(payload AS TEXT) WHERE rowid = 1")
+    assert (Store(tmp_path).get("model", [b"a", b"b"]), caplog.text) == ({b"b": b"1"}, "")
+
+
+def test_ten_times_the_entries_cost_no_more_steps_each(tmp_path, monkeypatch):
+    steps, connect = [], sqlite3.connect
+
+    def counting(*arguments):
+        connection = connect(*arguments)
+        connection.set_progress_handler(lambda: steps.append(1), 10)
+        return connection
+
+    def work(entries):
+        steps.clear()
+        store, keys = Store(tmp_path / str(entries)), [b"%d" % number for number in range(entries)]
+        for start in range(0, entries, 100):
+            store.put_if_possible("model", dict.fromkeys(keys[start : start + 100], b"1"))
+            assert len(store.get("model", keys[start : start + 200])) == 100
+        return len(steps)
+
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    assert 0 < work(2000) <= 12 * work(200)
+
+
+@pytest.mark.parametrize(
+    ("total", "free", "saved"), [(1e12, 2e8, 0), (1e12, 3e8, 1), (1e6, 2e5, 1), (0, 0, 1)]
+)
+def test_room_is_left_for_the_results(tmp_path, monkeypatch, caplog, total, free, saved):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: (total, total - free, free))
+    Store(tmp_path).put_if_possible("model", {b"new": b"1"})
+    assert len(Store(tmp_path).get("model", [b"new"])) == saved
+    assert ("its disk is nearly full" in caplog.text) == (not saved)
 
 
 @pytest.mark.parametrize("filled", [True, False])
@@ -154,13 +200,9 @@ def test_a_read_only_folder_is_read_and_not_written(filled, caplog):
 def test_a_full_disk_costs_no_score_and_no_earlier_entry(tmp_path, right, filled, caplog):
     known = PREDICTIONS[:2] * filled
     radscore.chexbert_labels(known, cache=tmp_path)
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     room = (tmp_path / FILE_NAME).stat().st_size if filled else 1000
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
-    try:
+    with files_limited_to(room):
         found = scored(tmp_path)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert found == scored(tmp_path) == (right, TEXTS - len(known))
     assert len(caplog.messages) == 1 and "The run goes on" in caplog.text
 

@@ -6,20 +6,28 @@ scores. docs/cache.md describes the format, which later releases must still read
 
 import logging
 import os
+import shutil
 import sqlite3
+import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from radscore.errors import StorageError
+from radscore.inference.checkpoints import equivalents
 
 logger = logging.getLogger("radscore")
+
+Outcome = TypeVar("Outcome")
 
 FORMAT_VERSION = 1
 FILE_NAME = "annotations.sqlite"
 _SECONDS_TO_WAIT_FOR_WRITERS = 600
+_SECONDS_AN_ATTEMPT = 1  # Ctrl-C is not noticed while SQLite waits
+# Left free for the run's results: this much, or a tenth of a small disk.
+_SPARE_BYTES = 256 << 20
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS annotations (
@@ -33,7 +41,16 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 # One statement, since another process may create the table between two.
-_VERSION_AND_TABLES = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+_LAYOUT = """
+SELECT user_version, (SELECT count(*) FROM sqlite_master),
+    (SELECT count(*) FROM pragma_table_info('annotations') WHERE name = 'text_hash')
+FROM pragma_user_version
+"""
+# The casts keep a damaged value from being decoded as text, and then quoted in an error.
+_ENTRY = """
+SELECT CAST(payload AS BLOB), CAST(checksum AS INTEGER) FROM annotations WHERE annotator = ? AND text_hash = ?
+"""
+_ANY_ENTRY = "SELECT 1 FROM annotations WHERE annotator = ? LIMIT 1"
 
 
 class Contents(NamedTuple):
@@ -54,33 +71,40 @@ class Store:
 
     def get(self, annotator: str, hashes: Iterable[bytes]) -> dict[bytes, bytes]:
         """The entries that are there and undamaged."""
-        query = (
-            "SELECT CAST(payload AS BLOB), checksum FROM annotations WHERE annotator = ? AND text_hash = ?"
-        )
+        hashes = list(hashes)
         found: dict[bytes, bytes] = {}
-        if not self._readable:
-            return found
-        try:
-            with self._connection("read") as connection:
-                connection.execute("BEGIN")  # one lock for all look-ups
-                for text_hash in hashes:
-                    row = connection.execute(query, (annotator, text_hash)).fetchone()
-                    if row and row[0] is not None and _checksum(annotator, text_hash, row[0]) == row[1]:
-                        found[text_hash] = row[0]
-        except StorageError as error:
-            self._readable = self._writable = False
-            logger.warning(f"{error} The run goes on without it.")
+
+        def look_up(connection: sqlite3.Connection) -> None:
+            connection.execute("BEGIN")  # one lock for all look-ups
+            for name in equivalents(annotator):
+                if connection.execute(_ANY_ENTRY, (name,)).fetchone():
+                    for text_hash in [text_hash for text_hash in hashes if text_hash not in found]:
+                        row = connection.execute(_ENTRY, (name, text_hash)).fetchone()
+                        if row and row[0] is not None and _checksum(name, text_hash, row[0]) == row[1]:
+                            found[text_hash] = row[0]
+
+        if self._readable:
+            try:
+                self._transact("read", look_up)
+            except StorageError as error:
+                self._readable = self._writable = False
+                logger.warning(f"{error} The run goes on without it.")
         return found
 
-    def put(self, annotator: str, payloads: Mapping[bytes, bytes]) -> None:
+    def put(self, annotator: str, payloads: Mapping[bytes, bytes], *, leave_room: bool = False) -> None:
         rows = [(annotator, key, data, _checksum(annotator, key, data)) for key, data in payloads.items()]
-        with self._connection("write") as connection:
+
+        def insert(connection: sqlite3.Connection) -> None:
+            if leave_room and self._would_fill_disk(sum(map(len, payloads.values()))):
+                raise OSError("its disk is nearly full")
             connection.executemany("INSERT OR REPLACE INTO annotations VALUES (?, ?, ?, ?)", rows)
+
+        self._transact("write", insert)
 
     def put_if_possible(self, annotator: str, payloads: Mapping[bytes, bytes]) -> None:
         if payloads and self._writable:
             try:
-                self.put(annotator, payloads)
+                self.put(annotator, payloads, leave_room=True)
             except StorageError as error:
                 self._writable = False
                 logger.warning(f"{error} The run goes on, but saves no more annotations.")
@@ -88,40 +112,53 @@ class Store:
     def contents(self, samples: int) -> list[Contents]:
         totals = "SELECT annotator, count(*), sum(length(payload)) FROM annotations GROUP BY 1 ORDER BY 1"
         first = "SELECT text_hash, length(payload) FROM annotations WHERE annotator = ? LIMIT ?"
-        with self._connection("read") as connection:
-            return [
+        return self._transact(
+            "read",
+            lambda connection: [
                 Contents(annotator, entries, size, connection.execute(first, (annotator, samples)).fetchall())
                 for annotator, entries, size in connection.execute(totals).fetchall()
-            ]
+            ],
+        )
 
-    @contextmanager
-    def _connection(self, action: str) -> Iterator[sqlite3.Connection]:
-        """A connection for each use, so that threads and forked workers never share one."""
+    def _would_fill_disk(self, size: int) -> bool:
+        total, _, free = shutil.disk_usage(self.path.parent)
+        return total > 0 and free - size < min(_SPARE_BYTES, total // 10)  # some mounts report no sizes
+
+    def _transact(self, action: str, work: Callable[[sqlite3.Connection], Outcome]) -> Outcome:
         try:
-            if not self.path.exists():
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self.path.touch(mode=0o600)  # annotations say much about a patient
-            with closing(sqlite3.connect(self.path, _SECONDS_TO_WAIT_FOR_WRITERS)) as connection, connection:
-                self._check_format(connection)
-                yield connection
+            return self._when_unlocked(work)
         except StorageError:
             raise
         except (OSError, sqlite3.OperationalError) as error:
             cause = getattr(error, "strerror", None) or error
             raise StorageError(f"Cannot {action} the cache {self.path}: {cause}.") from error
-        except sqlite3.DatabaseError as error:
-            raise StorageError(
-                f"The cache {self.path} is damaged ({error}). Move it away to start anew."
-            ) from error
+        except (sqlite3.DatabaseError, UnicodeDecodeError):
+            # SQLite's own message may quote the file's bytes.
+            raise StorageError(f"The cache {self.path} is damaged. Move it away to start anew.") from None
+
+    def _when_unlocked(self, work: Callable[[sqlite3.Connection], Outcome]) -> Outcome:
+        """A connection for each use, so that threads and forked workers never share one."""
+        if not self.path.exists():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)  # annotations say much about a patient
+        deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_WRITERS
+        while True:
+            try:
+                with closing(sqlite3.connect(self.path, _SECONDS_AN_ATTEMPT)) as connection, connection:
+                    self._check_format(connection)
+                    return work(connection)
+            except sqlite3.OperationalError as error:
+                if "is locked" not in str(error) or time.monotonic() > deadline:
+                    raise
 
     def _check_format(self, connection: sqlite3.Connection) -> None:
-        version, tables = connection.execute(_VERSION_AND_TABLES).fetchone()
+        version, tables, has_our_table = connection.execute(_LAYOUT).fetchone()
         if version > FORMAT_VERSION:
             raise StorageError(f"The cache {self.path} has format {version}. Upgrade radscore to read it.")
-        if version < 1:
-            if tables:
-                raise StorageError(f"{self.path} is another program's database, not a cache.")
+        if not tables:
             connection.executescript(_SCHEMA)
+        elif version < 1 or not has_our_table:
+            raise StorageError(f"{self.path} is another program's database, not a cache.")
 
 
 def _checksum(annotator: str, text_hash: bytes, payload: bytes) -> int:
