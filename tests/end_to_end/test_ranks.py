@@ -27,14 +27,17 @@ def folder(standins, tmp_path, monkeypatch):
     return tmp_path
 
 
-def torchrun(processes, *arguments):
+def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+        return probe.getsockname()[1]
+
+
+def torchrun(processes, *arguments):
     launcher = [sys.executable, "-m", "torch.distributed.run", f"--nproc-per-node={processes}"]
     variables = {"PYTHONPATH": str(ROOT / "scripts"), "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
     return subprocess.run(
-        [*launcher, "--master-addr=127.0.0.1", f"--master-port={port}", *arguments],
+        [*launcher, "--master-addr=127.0.0.1", f"--master-port={free_port()}", *arguments],
         env=os.environ | variables,
         capture_output=True,
         text=True,
@@ -79,3 +82,32 @@ def test_missing_weights_still_leave_the_other_scores(folder):
     assert done.returncode != 0
     assert list(json.loads(done.stdout)["scores"]) == ["BLEU-1"]
     assert done.stderr.count("CheXbert was not computed") == 1
+
+
+DYING = """
+import os, signal
+from radscore.cli import main
+from radscore.pipeline import rows
+if os.environ["RANK"] == "1":
+    rows._compute_share = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+main(["--filepath", "pairs.json", "--scorers", "lite", "--json"])
+"""
+
+
+def test_a_process_that_dies_leaves_the_other_a_message_and_no_score(folder):
+    """With no launcher to stop it, as on another machine."""
+    variables = os.environ | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port()), "WORLD_SIZE": "2"}
+    first, second = (
+        subprocess.Popen(
+            [sys.executable, "-c", DYING],
+            env=variables | {"RANK": rank, "GLOO_SOCKET_IFNAME": "lo"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        for rank in "01"
+    )
+    printed, errors = first.communicate(timeout=600)
+    second.communicate(timeout=600)
+    assert (first.returncode, printed) == (1, "")
+    assert "Process 0 lost touch with another" in errors and "Traceback" not in errors

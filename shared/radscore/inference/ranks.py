@@ -36,7 +36,13 @@ class Ranks(NamedTuple):
         except RadscoreError as error:
             outcome = error
         outcomes: list[Any] = [None] * self.size
-        torch.distributed.all_gather_object(outcomes, outcome, self.group)
+        try:
+            torch.distributed.all_gather_object(outcomes, outcome, self.group)
+        except RuntimeError as error:  # gloo has no class of its own for a closed connection
+            raise RadscoreError(
+                f"Process {self.rank} lost touch with another of the {self.size}, which has probably died. "
+                "With a cache, running again goes on from what was annotated."
+            ) from error
         for outcome in outcomes:
             if isinstance(outcome, RadscoreError):
                 raise outcome
