@@ -36,6 +36,7 @@ REPEATED = [
     "edema\n",
     "a",
 ]
+Labels = dict[str, dict[str, str]]  # from a finding to its state and details
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
@@ -63,9 +64,9 @@ def f1(found: np.ndarray, expected: np.ndarray) -> float:
     return float(precision_recall_f1((found & expected).sum(), found.sum(), expected.sum())[2])
 
 
-def described(reading: Reading) -> dict[str, dict[str, str]]:
+def described(reading: Reading) -> Labels:
     """In the shape of the sentence fixtures: each finding's state, and the details that go with it."""
-    labels: dict[str, dict[str, str]] = {}
+    labels: Labels = {}
     for mention in reading.mentions:
         if mention.state == reading.states[FINDINGS.index(mention.finding)]:
             details = {"side": mention.side, "severity": mention.severity, "change": mention.change}
@@ -74,8 +75,17 @@ def described(reading: Reading) -> dict[str, dict[str, str]]:
     return labels
 
 
-def states_only(labels: dict[str, dict[str, str]]) -> dict[str, str]:
-    return {finding: details["state"] for finding, details in labels.items()}
+def has_states(answer: Labels, expected: Labels) -> bool:
+    """A finding that the labels leave out may be absent or not mentioned."""
+    found = {name: it["state"] for name, it in answer.items() if name in expected or it["state"] != "absent"}
+    return found == {name: it["state"] for name, it in expected.items()}
+
+
+def has_details(answer: Labels, expected: Labels) -> bool:
+    """The states, and each side, severity and change that the labels give."""
+    return has_states(answer, expected) and all(
+        it.items() <= answer[name].items() for name, it in expected.items()
+    )
 
 
 @click.group(help=__doc__)
@@ -109,15 +119,24 @@ def agreement(data: Path, splits: list[str]) -> None:
 
 
 @main.command()
-@click.argument("part", type=click.Choice(["development", "held_out", "second_set_misses"]))
+@click.argument(
+    "part",
+    type=click.Choice(
+        ["development", "held_out", "second_set_misses", "styles_development", "styles_held_out"]
+    ),
+)
 def sentences(part: str) -> None:
     """On the model-labelled sentences."""
     rows = read_rows(FIXTURES / f"findings_{part}.jsonl")
     answers = [described(reading) for reading in label([row["text"] for row in rows])]
-    wrong = [(row, answer) for row, answer in zip(rows, answers, strict=True) if answer != row["labels"]]
+    wrong = [
+        (row, answer)
+        for row, answer in zip(rows, answers, strict=True)
+        if not has_details(answer, row["labels"])
+    ]
     for row, answer in wrong:
         print(f"{row['text']!r}\n  expected {row['labels']}\n  found    {answer}")
-    states = sum(states_only(answer) != states_only(row["labels"]) for row, answer in wrong)
+    states = sum(not has_states(answer, row["labels"]) for row, answer in wrong)
     print(f"Of {len(rows)}: {len(rows) - states} right in states, {len(rows) - len(wrong)} in details too")
 
 

@@ -83,6 +83,11 @@ def test_a_vocabulary_adds_and_replaces_meanings_for_its_own_run_only():
     assert record["labels"]["Lung Opacity"] == "present"
 
 
+def test_a_users_word_is_never_taken_for_a_misspelling():
+    (labels,) = radscore.findings_labels(["Efusion."], **extended("[Edema]\nefusion"))
+    assert (labels["Edema"], labels["Pleural Effusion"]) == ("present", None)
+
+
 def test_the_signature_follows_the_meanings_and_not_the_file():
     first = signature(**extended("[Edema]\nwet lungs, veiling"))
     assert first == signature(**extended("# again\n[edema]\nveiling\nWet-lungs\n"))

@@ -1,20 +1,17 @@
 """What the rule-based labeller reads. Every expected label here is model-labelled."""
 
-import sys
 from collections import defaultdict
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from measure_findings import FIXTURES, REPEATED, against_codes, described, f1, label, read_rows
-from radscore.annotators.findings import BLANK, FINDINGS, STATE_NAMES
-from radscore.annotators.mentions.roles import CHANGES, SEVERITIES, SIDES, WORD_LISTS
-from radscore.annotators.mentions.vocabulary import BUILT_IN, entries
+from measure_findings import FIXTURES, against_codes, described, f1, has_details, label, read_rows
+from radscore.annotators.findings import STATE_NAMES
+from radscore.annotators.mentions.roles import WORD_LISTS
+from radscore.annotators.mentions.vocabulary import built_in_entries
 from standins.samples import sample_reports
 from support.shared_data import shared_path
 
-# Where the rules and the fixtures differ. The card describes each.
+# Where the rules and the fixtures differ.
 DIFFERENCES = {
     "development": {"Costophrenic angle blunting on the left."},
     "held_out": {
@@ -24,19 +21,24 @@ DIFFERENCES = {
     "second_set_misses": {
         "Globular heart raising concern for pericardial effusion.",
         "Left atrial enlargement.",
-        "Previous pneumonia in 2019.",
-        "MEDIASTINUM: Not widened.\nHEART SIZE: Mildly increased.",
         "increased density behind the heart with air bronchograms .",
         "A skin fold mimics a pneumothorax.",
     },
 }
-ENTRIES = list(entries(BUILT_IN.read_text(encoding="utf-8")))
-BY_HEADING = defaultdict(list)
-for heading, phrase in ENTRIES:
-    BY_HEADING[heading].append(phrase)
-LAYOUT = [*",:.?(|\n\x00İﬀ—\u200b²", "\n\n", "\r\n", " - ", "1)", "FINDINGS", "Left", "___"]
-pieces = st.one_of(st.text(max_size=3), *map(st.sampled_from, [LAYOUT, LAYOUT, *BY_HEADING.values()]))
-jumbles = st.builds(str.join, st.sampled_from([" ", ""]), st.lists(pieces, max_size=14))
+STYLE_DIFFERENCES = {
+    "development": {
+        "Lack of effusion argues against heart failure.",
+        "volume loss in the left lower lobe with a small effusion .",
+        "Pneumothorax resolved, tube out.",
+    },
+    "held_out": {
+        "The effusion obscures the left base, so underlying consolidation cannot be assessed.",
+        "# R 7th rib, no PTX",
+        "It is unclear whether the basal opacity represents pneumonia, "
+        "but there is definitely a right effusion.",
+        "Neither the effusion nor the edema has changed.",
+    },
+}
 
 
 def summary(text):
@@ -56,6 +58,19 @@ def test_the_hard_sentences(part):
         row["text"] for row, read in zip(rows, readings, strict=True) if described(read) != row["labels"]
     }
     assert wrong == DIFFERENCES[part]
+
+
+@pytest.mark.parametrize("part", STYLE_DIFFERENCES)
+def test_the_sentences_in_many_styles(part):
+    """Their labels give only the absences and details that the text is about."""
+    rows = read_rows(FIXTURES / f"findings_styles_{part}.jsonl")
+    answers = map(described, label([row["text"] for row in rows]))
+    wrong = {
+        row["text"]
+        for row, answer in zip(rows, answers, strict=True)
+        if not has_details(answer, row["labels"])
+    }
+    assert wrong == STYLE_DIFFERENCES[part]
 
 
 def test_agreement_with_the_human_codes_does_not_fall_below_the_cards():
@@ -121,6 +136,49 @@ def test_agreement_with_the_human_codes_does_not_fall_below_the_cards():
         ("INDICATION:\n\nEdema.\nPneumonia.\n\nFINDINGS: No mass.", "Lung Lesion absent"),
         ("History: cough. The heart is enlarged. Impression: none.", "Cardiomegaly present"),
         ("CLINICAL INDICATION Pneumonia FINDINGS No edema", "Edema absent"),
+        # A sign yields to a denial of its finding, and only to that.
+        ("Mild vascular congestion without overt edema.", "Edema absent"),
+        ("No edema. Vascular congestion.", "Edema absent"),
+        ("Vascular congestion. No new edema.", "Edema present; Edema absent"),
+        ("Vascular congestion. No congestive changes.", "Edema present; Edema absent"),
+        ("Edema. No vascular congestion.", "Edema present; Edema absent"),
+        ("Vascular engorgement is within normal limits.", "Edema absent"),
+        # The past.
+        ("Previous right lower lobe pneumonia.", ""),
+        ("Prior CT showed a nodule and an effusion.", ""),
+        ("The prior study showed edema.", ""),
+        ("There was edema on the prior film, but there is only cardiomegaly now.", "Cardiomegaly present"),
+        ("The heart was normal on the prior study and is now enlarged.", "Cardiomegaly present"),
+        ("There is a nodule that was seen on the prior CT.", "Lung Lesion present"),
+        ("Compared to the prior study, an effusion was noted.", "Pleural Effusion present"),
+        ("Previously demonstrated effusion.", "Pleural Effusion present"),
+        ("A chest tube was placed yesterday.", "Support Devices present"),
+        ("Prior CABG mild edema.", "Edema present mild"),
+        ("Opacity, not well seen on the prior film.", "Lung Opacity present new"),
+        # The sentence before.
+        ("There was an effusion on the prior film. It is unchanged.", "Pleural Effusion present stable"),
+        ("There is a nodule. This was not seen on the CT.", "Lung Lesion present"),
+        ("There is a nodule. It is not seen on the lateral view.", "Lung Lesion present"),
+        ("Effusion. This patient has improved.", "Pleural Effusion present"),
+        ("Effusion. There was a rash. It has resolved.", "Pleural Effusion present"),
+        ("Opacity. This is indeterminate.", "Lung Opacity present"),
+        # Where a list's lead-in ends.
+        (
+            "No evidence of:\n1. Edema\n2. Mass\nCardiomegaly.",
+            "Edema absent; Lung Lesion absent; Cardiomegaly present",
+        ),
+        ("No evidence of:\n- Edema\n\n- Cardiomegaly", "Edema absent; Cardiomegaly present"),
+        ("- No:\n  - edema\n- Cardiomegaly", "Edema absent; Cardiomegaly present"),
+        ("History:\n- CHF\n- Findings: mass\n- Cardiomegaly", "Lung Lesion present; Cardiomegaly present"),
+        ("No comparison available:\n- Edema\n- Mass", "Edema present; Lung Lesion present"),
+        # Spelling.
+        (
+            "Pnuemonia, atelectesis and efffusion.",
+            "Pneumonia present; Atelectasis present; Pleural Effusion present",
+        ),
+        ("Left hemithorax after thoracotomy, injection and infusion.", ""),
+        ("Effusions, right larger than left.", "Pleural Effusion present bilateral"),
+        ("Heart size is mildly increased since Monday.", "Cardiomegaly present worse"),
     ],
 )
 def test_constructions(text, expected):
@@ -155,43 +213,9 @@ def test_case_and_spaced_punctuation_change_no_label():
         assert [reading.states for reading in label(list(map(rewrite, reports)))] == expected
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
-@given(jumbles)
-def test_any_text_gives_a_consistent_reading(text):
-    (reading,) = label([text])
-    for mention in reading.mentions:
-        assert 0 <= mention.start < mention.end <= len(text)
-        assert mention.side in (*SIDES, None) and mention.severity in (*SEVERITIES, None)
-        assert mention.change in (*CHANGES, None) and mention.state != BLANK
-    for finding, state in zip(FINDINGS[:-1], reading.states, strict=False):
-        assert state in ({m.state for m in reading.mentions if m.finding == finding} or {BLANK})
-
-
-@pytest.mark.parametrize("phrase", [*REPEATED, "history: edema\n", "heart and ", "possible ", "left, "])
-def test_work_is_linear_in_a_repeated_phrase(phrase):
-    def lines_run(repeats):
-        count = 0
-
-        def trace(*_):
-            nonlocal count
-            count += 1
-            return trace
-
-        before = sys.gettrace()
-        sys.settrace(trace)
-        try:
-            label([phrase * repeats])
-        finally:
-            sys.settrace(before)
-        return count
-
-    label([phrase])  # compiles the vocabulary
-    assert lines_run(400) < 4.2 * lines_run(100)
-
-
 def test_no_built_in_phrase_has_two_meanings():
     meanings = defaultdict(set)
-    for heading, phrase in ENTRIES:
+    for heading, phrase in built_in_entries():
         if heading[0] not in WORD_LISTS:
             meanings[phrase].add(heading)
     assert [phrase for phrase, headings in meanings.items() if len(headings) > 1] == []

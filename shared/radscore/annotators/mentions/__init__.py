@@ -15,6 +15,7 @@ from radscore.annotators.findings import (
     states_by_name,
 )
 from radscore.annotators.mentions.cues import find_cues
+from radscore.annotators.mentions.past import forget_the_past
 from radscore.annotators.mentions.roles import (
     ALL_CLEAR,
     DEVICES,
@@ -23,18 +24,19 @@ from radscore.annotators.mentions.roles import (
     REMOVED,
     RESOLVED,
     SIZED,
+    TIME,
     VERDICT,
     Cue,
 )
 from radscore.annotators.mentions.scope import settle
-from radscore.annotators.mentions.sections import reporting_sentences
+from radscore.annotators.mentions.sections import reporting_sentences, with_references
 from radscore.annotators.mentions.statements import Statement, read_statements
 from radscore.annotators.mentions.tokens import tokenize
 from radscore.annotators.mentions.vocabulary import Vocabulary, compile_vocabulary
 from radscore.inference.runtime import Runtime
 
 # In the signature. Raise it with any change to the code that moves a label.
-RULES = 2
+RULES = 3
 
 _COLUMNS = {finding: column for column, finding in enumerate(FINDINGS)}
 _BY_STRENGTH = (BLANK, ABSENT, UNCERTAIN, PRESENT)
@@ -77,17 +79,17 @@ class FindingsLabeler(Annotator[Reading]):
 def read(text: str, vocabulary: Vocabulary) -> Reading:
     tokens = tokenize(text)
     sentences = reporting_sentences(find_cues(text, tokens, vocabulary), tokens)
-    mentions = []
+    statements = [
+        statement
+        for cues in with_references(sentences, tokens.words, vocabulary)
+        for statement in _read_sentence(cues, tokens.words, vocabulary)
+        if statement.finding and statement.state != BLANK
+    ]
+    mentions = [_mention(statement, tokens.edges) for statement in _without_denied_signs(statements)]
     states = [BLANK] * len(FINDINGS)
-    for cues in sentences:
-        statements = read_statements(cues, tokens.words, vocabulary)
-        settle(statements)
-        for statement in statements:
-            if statement.finding and statement.state != BLANK:
-                mention = _mention(statement.finding, statement, tokens.edges)
-                mentions.append(mention)
-                column = _COLUMNS[mention.finding]
-                states[column] = max(states[column], mention.state, key=_BY_STRENGTH.index)
+    for mention in mentions:
+        column = _COLUMNS[mention.finding]
+        states[column] = max(states[column], mention.state, key=_BY_STRENGTH.index)
 
     is_healthy = {PRESENT, UNCERTAIN}.isdisjoint(states[_PATHOLOGIES])
     if is_healthy and _describes_a_chest(sentences, bool(mentions), tokens.words, vocabulary):
@@ -95,8 +97,31 @@ def read(text: str, vocabulary: Vocabulary) -> Reading:
     return Reading(tuple(states), tuple(mentions))
 
 
-def _mention(finding: str, statement: Statement, edges: list[int]) -> Mention:
-    first, last, state = statement.first, statement.last, statement.state
+def _read_sentence(cues: list[Cue], words: list[str], vocabulary: Vocabulary) -> list[Statement]:
+    times = [cue for cue in cues if cue[0] == TIME]
+    others = [cue for cue in cues if cue[0] != TIME] if times else cues
+    statements = read_statements(others, cues[0][2], words, vocabulary)
+    settle(statements)
+    if times:
+        forget_the_past(statements, times, words, vocabulary)
+    return statements
+
+
+def _without_denied_signs(statements: list[Statement]) -> list[Statement]:
+    """Congestion is Edema, but not in a report that denies edema by name."""
+    denied = {
+        statement.finding
+        for statement in statements
+        if statement.state in (ABSENT, RESOLVED)
+        and not (statement.is_sign or statement.kind == ORGAN or statement.side or statement.change)
+    }
+    return [
+        s for s in statements if not (s.is_sign and s.state in (PRESENT, UNCERTAIN) and s.finding in denied)
+    ]
+
+
+def _mention(statement: Statement, edges: list[int]) -> Mention:
+    finding, first, last, state = str(statement.finding), statement.first, statement.last, statement.state
     if statement.kind == ORGAN and statement.verdict:
         first, last = min(first, statement.verdict[2]), max(last, statement.verdict[3])
     side = None if finding in SIZED else statement.side

@@ -1,17 +1,21 @@
 """Finding the vocabulary's phrases in a text, and what its layout adds: headings, items and line ends."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from radscore.annotators.findings import ABSENT
 from radscore.annotators.mentions.roles import (
     AFTER,
     AND,
+    ASIDE,
     BEFORE,
     COLON,
     COMMA,
+    EITHER,
     END,
     FINDING,
     HEADING,
+    HISTORY,
     JOINT,
     OR,
     ORGAN,
@@ -19,12 +23,15 @@ from radscore.annotators.mentions.roles import (
     VERB,
     VERDICT,
     Cue,
+    Role,
 )
 from radscore.annotators.mentions.tokens import LINE_BREAK, Tokens
 from radscore.annotators.mentions.vocabulary import MEANING, Vocabulary
 
 _ITEM_START = re.compile(r"[-*#>]|[A-Za-z][A-Za-z /]{0,30}:")
+_BULLET = re.compile(r"[-*•] |\d\d?[.)] ")
 _CAPITALISED = re.compile(r"[A-Z][a-z]")
+_LEAD_REACH = 4  # tokens from a trigger to its list
 # After one of these words, a line is wrapped and a heading's word is only a word.
 _UNFINISHED = frozenset((",", "or", "and", "of", "the", "this", "for", "in", "to", "prior"))
 
@@ -32,14 +39,15 @@ _UNFINISHED = frozenset((",", "or", "and", "of", "the", "this", "for", "in", "to
 def find_cues(text: str, tokens: Tokens, vocabulary: Vocabulary) -> list[Cue]:
     # No phrase runs across the start of a paragraph or of a list's item.
     items = [line for line in sorted(tokens.lines) if _starts_item(line, text, tokens)]
+    words = list(map(vocabulary.spellings.get, tokens.words, tokens.words))
     cues: list[Cue] = []
     for start, stop in zip([0, *items], [*items, len(tokens.words)], strict=True):
         if cues and cues[-1][:2] != (JOINT, COLON):
             cues.append((END, None, start, start))
-        cues += _phrases(tokens.words, start, stop, vocabulary)
-    if tokens.lines:
-        cues = list(_with_line_ends(cues, text, tokens))
-    return list(_with_labels(cues, text, tokens))
+        cues += _phrases(words, start, stop, vocabulary)
+    if not tokens.lines:
+        return list(_with_labels(cues, text, tokens))
+    return _with_lead_ins(_with_labels(_with_line_ends(cues, text, tokens), text, tokens), text, tokens)
 
 
 def _phrases(words: list[str], start: int, stop: int, vocabulary: Vocabulary) -> Iterator[Cue]:
@@ -92,7 +100,7 @@ def _ends_sentence(line: int, before: Cue, after: Cue, text: str, tokens: Tokens
     return ending in (FINDING, OTHER, AFTER) or (ending == VERDICT and kind != ORGAN)
 
 
-def _with_labels(cues: list[Cue], text: str, tokens: Tokens) -> Iterator[Cue]:
+def _with_labels(cues: Iterable[Cue], text: str, tokens: Tokens) -> Iterator[Cue]:
     """Keeps the real headings, parts run-on labels ("heart: normal lungs: clear") and marks asides."""
     labelled = False  # whether the sentence has had a colon
     heading_end = 0
@@ -102,11 +110,15 @@ def _with_labels(cues: list[Cue], text: str, tokens: Tokens) -> Iterator[Cue]:
             if _is_heading(first, last, text, tokens):
                 heading_end, labelled = last + (tokens.words[last : last + 1] == [":"]), False
                 yield kind, value, first, heading_end
-        elif kind <= OTHER and last < len(tokens.words):
-            if labelled and tokens.words[last] == ":":
+        elif kind <= OTHER:
+            if labelled and tokens.words[last : last + 1] == [":"]:
                 yield END, None, first, first
             yield cue
-            if " - " in tokens.gaps[last] or "(" in tokens.gaps[last]:
+            if "(-)" in tokens.gaps[last]:
+                yield AFTER, ABSENT, last, last
+            if "(+)" in tokens.gaps[last] or "(-)" in tokens.gaps[last]:
+                yield END, None, last, last
+            elif " - " in tokens.gaps[last] or "(" in tokens.gaps[last]:
                 yield JOINT, COMMA, last, last
         elif first >= heading_end:
             labelled = kind != END and (labelled or (kind, value) == (JOINT, COLON))
@@ -123,3 +135,41 @@ def _is_heading(first: int, last: int, text: str, tokens: Tokens) -> bool:
         return True
     start, stop = tokens.edges[2 * first], tokens.edges[2 * last]
     return text[start:stop].isupper() and bool(_CAPITALISED.match(text, stop))
+
+
+def _with_lead_ins(cues: Iterable[Cue], text: str, tokens: Tokens) -> list[Cue]:
+    """Repeats what introduces a bulleted list, such as "There is no:" or "History:", at each of its items."""
+    upcoming = sorted(tokens.lines, reverse=True)
+    result: list[Cue] = []
+    lead: Role | None = None
+    depth, is_due = 0, False
+    for cue in cues:
+        while upcoming and upcoming[-1] <= cue[2]:
+            line = upcoming.pop()
+            _, *blank_lines, gap = LINE_BREAK.split(tokens.gaps[line])
+            indent = len(gap) - len(gap.lstrip())
+            is_due = bool(_BULLET.match(text, tokens.edges[2 * line] - len(gap) + indent))
+            if is_due and (opener := _lead_in(result[-3:], line, tokens.words)):
+                lead, depth = opener, indent
+            elif not is_due or blank_lines or indent < depth:
+                lead = None
+        if cue[0] == HEADING:
+            lead = None
+        if lead and is_due and cue[0] != END:
+            is_due = False
+            result.append((*lead, cue[2], cue[2]))
+        result.append(cue)
+    return result
+
+
+def _lead_in(latest: list[Cue], line: int, words: list[str]) -> Role | None:
+    """The heading or trigger that ends the line before."""
+    for kind, value, _, last in latest:
+        if kind == HEADING and value in (HISTORY, ASIDE) and last == line:
+            return kind, value
+        if kind not in (BEFORE, EITHER) or words[line - 1] != ":" or line - last > _LEAD_REACH:
+            continue
+        # "No evidence of:" denies its list, but "No comparison available:" does not.
+        if value != ABSENT or last == line - 1 or words[line - 2] in _UNFINISHED:
+            return BEFORE, value
+    return None

@@ -6,13 +6,14 @@ from radscore.annotators.findings import ABSENT, BLANK, FINDINGS, PRESENT, UNCER
 
 # Kinds of cue. The first three are heads: what a statement is about.
 FINDING, ORGAN, OTHER, SIDE, SEVERITY, CHANGE, VERDICT = range(7)
-VERB, AFFIRM, BEFORE, AFTER, EITHER, JOINT, HEADING, END, ALL_CLEAR = range(7, 16)
+VERB, AFFIRM, BEFORE, AFTER, EITHER, JOINT, HEADING, END, ALL_CLEAR, SIGN, TIME, NO_CHANGE = range(7, 19)
 # What a trigger can make of a finding, besides the four states. Both mean absent.
 RESOLVED, REMOVED = range(4, 6)
 # How a statement hangs on the one before it.
 TOUCHING, COMMA, AND, OR, WITH, COLON, STOP = range(7)
 SINGULAR, PLURAL = range(1, 3)
 HISTORY, ASIDE, BODY, REPORT = range(4)
+DATED, FORMER = range(2)
 
 Role = tuple[int, Any]  # a kind and its value
 Cue = tuple[int, Any, int, int]  # a role, its first token, and the token after its last
@@ -27,6 +28,7 @@ CHANGES = ("new", "worse", "better", "stable", "resolved")
 # By the names that head a vocabulary's sections.
 ROLES: dict[str, Role] = {
     **{finding: (FINDING, finding) for finding in FINDINGS if finding != "No Finding"},
+    "sign": (SIGN, None),
     "other": (OTHER, None),
     "heart": (ORGAN, "Cardiomegaly"),
     "mediastinum": (ORGAN, "Enlarged Cardiomediastinum"),
@@ -51,6 +53,9 @@ ROLES: dict[str, Role] = {
         for direction, kind in (("next", BEFORE), ("previous", AFTER))
     },
     "hedges either": (EITHER, UNCERTAIN),
+    "earlier time": (TIME, DATED),
+    "former": (TIME, FORMER),
+    "denies change": (NO_CHANGE, None),
     "affirms": (AFFIRM, None),
     "singular verb": (VERB, SINGULAR),
     "verb": (VERB, PLURAL),
@@ -66,4 +71,4 @@ ROLES: dict[str, Role] = {
     "all clear": (ALL_CLEAR, None),
 }
 # Sections of single words, which are looked up beside the phrases and take no part in matching them.
-WORD_LISTS = ("preposition", "filler", "chest word", "non-chest word")
+WORD_LISTS = ("preposition", "filler", "pronoun", "past word", "present word", "chest word", "non-chest word")

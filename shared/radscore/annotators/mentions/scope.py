@@ -21,6 +21,9 @@ from radscore.annotators.mentions.roles import (
 )
 from radscore.annotators.mentions.statements import Statement
 
+# Reports deny a large effusion, but seldom a small one.
+_LOW_GRADES = ("mild", "moderate")
+
 
 def settle(statements: list[Statement]) -> None:
     """Sets the state of each of a sentence's statements."""
@@ -36,6 +39,8 @@ def settle(statements: list[Statement]) -> None:
             statement.state = _organ_state(statement)
         elif statement.finding in SIZED and statement.state == PRESENT and statement.verdict:
             statement.state = UNCERTAIN if statement.verdict[1] == UNCERTAIN else PRESENT  # "borderline"
+        elif statement.is_sign and statement.state == PRESENT and statement.verdict:
+            statement.state = ABSENT if statement.verdict[1] == ABSENT else PRESENT  # "within normal limits"
 
 
 def _reach_back(statements: list[Statement]) -> None:
@@ -116,7 +121,13 @@ def _ends_scope(scope: int, previous: Statement, statement: Statement, in_list: 
     if joint == WITH:
         return scope != UNCERTAIN or statement.opens is not None or statement.affirmed
     if joint == TOUCHING:
-        return statement.kind == ORGAN and statement.verdict is not None and statement.opens is None
+        if statement.opens is not None:
+            return False
+        # Unpunctuated, as in "no pneumothorax small effusion".
+        runs_on = scope == ABSENT and previous.kind == FINDING and statement.start == statement.first
+        if runs_on and not in_list and statement.severity in _LOW_GRADES:
+            return not _is_compound(previous, statement)
+        return statement.kind == ORGAN and statement.verdict is not None
     if joint not in (COMMA, AND):
         return False
     if statement.opens is not None:
@@ -131,7 +142,7 @@ def _ends_scope(scope: int, previous: Statement, statement: Statement, in_list: 
         return True
     if scope not in (ABSENT, BLANK) and joint == AND:
         return bool(statement.verb or (statement.change and scope != UNCERTAIN))
-    graded = statement.severity in ("mild", "moderate") or statement.change not in (None, "new")
+    graded = statement.severity in _LOW_GRADES or statement.change not in (None, "new")
     list_is_over = scope == ABSENT and previous.joint == OR and joint == AND and statement.verb
     return bool(graded or statement.side or statement.affirmed or list_is_over)
 
@@ -157,10 +168,14 @@ def _share(earlier: Statement, later: Statement) -> None:
                 earlier.state = BLANK
             elif later.state == ABSENT and later.kind != FINDING:
                 earlier.state = ABSENT
+        elif earlier.kind == ORGAN:
+            later.side = later.side or earlier.side  # "Left lung: consolidation"
         return
     both_diagnoses = earlier.kind in (FINDING, OTHER) and later.kind in (FINDING, OTHER)
     if joint == OR and both_diagnoses and DEVICES not in (earlier.finding, later.finding):
-        if earlier.finding != later.finding:
+        if earlier.denies_change and earlier.kind == later.kind:
+            later.denies_change, later.change = True, later.change or earlier.change
+        elif earlier.finding != later.finding:
             for statement in (earlier, later):
                 if statement.state == PRESENT:
                     statement.state = UNCERTAIN
@@ -168,6 +183,8 @@ def _share(earlier: Statement, later: Statement) -> None:
     elif _is_compound(earlier, later):
         later.add_details(earlier.side, earlier.severity, earlier.change)
         earlier.add_details(later.side, later.severity, later.change)
+    elif joint == TOUCHING and (earlier.kind, later.kind) == (FINDING, ORGAN) and not later.verdict:
+        earlier.side = earlier.side or later.side  # "thickening encases the left lung"
     elif joint in (AND, OR, COMMA) and later.opens is None and not later.verb:
         if (
             earlier.kind == ORGAN

@@ -1,7 +1,25 @@
-"""Leaving out the sections that do not report on the image, such as the history."""
+"""Choosing the sentences to read: those that report on the image, each with any that refers back to it."""
 
-from radscore.annotators.mentions.roles import ASIDE, BODY, END, HEADING, HISTORY, ORGAN, VERDICT, Cue
+from radscore.annotators.findings import ABSENT
+from radscore.annotators.mentions.roles import (
+    AFTER,
+    ASIDE,
+    BODY,
+    CHANGE,
+    END,
+    HEADING,
+    HISTORY,
+    JOINT,
+    ORGAN,
+    OTHER,
+    REMOVED,
+    RESOLVED,
+    STOP,
+    VERDICT,
+    Cue,
+)
 from radscore.annotators.mentions.tokens import Tokens
+from radscore.annotators.mentions.vocabulary import Vocabulary
 
 
 def reporting_sentences(cues: list[Cue], tokens: Tokens) -> list[list[Cue]]:
@@ -40,3 +58,30 @@ def reporting_sentences(cues: list[Cue], tokens: Tokens) -> list[list[Cue]]:
 
 def _judges_an_organ(sentence: list[Cue]) -> bool:
     return {ORGAN, VERDICT} <= {kind for kind, *_ in sentence}
+
+
+def with_references(sentences: list[list[Cue]], words: list[str], vocabulary: Vocabulary) -> list[list[Cue]]:
+    """Makes "This has resolved" a clause of the sentence before it."""
+    joined = sentences[:1]
+    for sentence in sentences[1:]:
+        stop = joined[-1][-1][2]
+        start = stop + (words[stop : stop + 1] == ["."])
+        if not vocabulary.pronouns.isdisjoint(words[start : start + 1]) and _updates(
+            sentence, start, words, vocabulary
+        ):
+            joined[-1][-1:] = [(JOINT, STOP, stop, start), *sentence]
+        else:
+            joined.append(sentence)
+    return joined
+
+
+def _updates(sentence: list[Cue], start: int, words: list[str], vocabulary: Vocabulary) -> bool:
+    """Whether it tells of a change, or of an absence today, before it names anything."""
+    for kind, value, first, _ in sentence:
+        if kind <= OTHER:
+            break
+        if kind == CHANGE or (kind == AFTER and value in (RESOLVED, REMOVED)):
+            return True
+        if (kind, value) == (AFTER, ABSENT):
+            return vocabulary.past_words.isdisjoint(words[start:first])
+    return False

@@ -15,12 +15,16 @@ from radscore.annotators.mentions.roles import (
     END,
     FINDING,
     JOINT,
+    NO_CHANGE,
     OR,
     ORGAN,
     OTHER,
+    RESOLVED,
     SEVERITIES,
     SEVERITY,
     SIDE,
+    SIGN,
+    SINGULAR,
     STOP,
     TOUCHING,
     VERB,
@@ -49,11 +53,17 @@ class Statement:
     verdict: Cue | None = None  # on an organ: enlarged, borderline or normal
     verb: int = 0
     affirmed: bool = False
+    is_sign: bool = False  # the head only implies its finding
+    denies_change: bool = False  # so that an "or" after it makes a list, and no doubt
     side: str | None = None
     severity: str | None = None
     change: str | None = None
     change_follows: bool = False
     state: int = PRESENT
+
+    def repeat_head(self, other: "Statement") -> None:
+        self.kind, self.finding, self.first, self.last = other.kind, other.finding, other.first, other.last
+        self.joint = STOP
 
     def add_details(self, side: str | None, severity: str | None, change: str | None) -> None:
         if side:
@@ -64,10 +74,10 @@ class Statement:
             self.change = change
 
 
-def read_statements(cues: list[Cue], words: list[str], vocabulary: Vocabulary) -> list[Statement]:
-    """`cues` end with an END."""
+def read_statements(cues: list[Cue], start: int, words: list[str], vocabulary: Vocabulary) -> list[Statement]:
+    """`cues` end with an END, and `start` is their sentence's first token that matters."""
     statements: list[Statement] = []
-    current = Statement(STOP, cues[0][2])
+    current = Statement(STOP, start)
     details: list[Cue] = []  # held back, since the last of them may belong to the next head
 
     def start_next(joint: int, stop: int, start: int) -> Statement:
@@ -83,7 +93,7 @@ def read_statements(cues: list[Cue], words: list[str], vocabulary: Vocabulary) -
             if current.kind is not None:
                 touches = first - current.last <= 1 and not (details and details[-1][2] >= current.last)
                 if touches and kind == FINDING == current.kind and value == current.finding:
-                    current.last = last  # "pacemaker leads"
+                    current.last, current.is_sign = last, False  # "pacemaker leads"
                     continue
                 if kind != FINDING and _names_a_place(first, current, words, vocabulary):
                     continue
@@ -100,6 +110,10 @@ def read_statements(cues: list[Cue], words: list[str], vocabulary: Vocabulary) -
             start_next(STOP, first, last)
         elif kind == VERB:
             current.verb = current.verb or value
+        elif kind == NO_CHANGE:
+            current.denies_change = current.kind is None
+        elif kind == SIGN:
+            current.is_sign = True
         elif kind == AFFIRM:
             current.affirmed = True
         elif kind in (BEFORE, AFTER, EITHER):
@@ -123,7 +137,8 @@ def _looks_back(
     next_kind, joint, next_first, _ = cues[place + 1]
     ends = next_first == last and (next_kind == END or (next_kind == JOINT and joint in (COMMA, STOP, AND)))
     if kind == BEFORE:  # "Effusion: no", "pneumonia is difficult to exclude"
-        return ends and (words[first] in ("no", "nil") or (value == UNCERTAIN and last - first > 2))
+        is_whole = last - first > 2 and words[last - 1] not in vocabulary.prepositions
+        return ends and (words[first] in ("no", "nil") or (value == UNCERTAIN and is_whole))
     placed = bool(current.verb) and not vocabulary.prepositions.isdisjoint(words[last : last + 1])
     return ends or (placed and not _head_follows(cues, place))
 
@@ -153,9 +168,8 @@ def _leading_details(
         )
         if first < current.last or edge - last > _ADJECTIVE_REACH or keeps_verdict:
             break
-        if kind == SIDE and not vocabulary.prepositions.isdisjoint(
-            words[max(current.last, first - 2) : first]
-        ):
+        placed = not vocabulary.prepositions.isdisjoint(words[max(current.last, first - 2) : first])
+        if kind == SIDE and placed and current.kind == FINDING:
             break
         moved.append(details.pop())
         edge = first
@@ -196,6 +210,7 @@ def _without_loose_ends(
     """Gives what a statement without a head says to the head that it is about."""
     starts = {cue[2] for cue in cues}
     after_sides = starts.intersection(cue[3] for cue in cues if cue[0] == SIDE)
+    covered = {place for cue in cues for place in range(cue[2], cue[3])}
     kept: list[Statement] = []
     host: Statement | None = None
     for statement, following in zip(statements, [*statements[1:], None], strict=True):
@@ -203,17 +218,23 @@ def _without_loose_ends(
             host = statement
         elif following and _leads_up_to(statement, following, host, starts):
             following.add_details(statement.side, statement.severity, statement.change)
+        elif host and _affirms_the_other_side(statement, host, covered, words, vocabulary):
+            statement.repeat_head(host)
         elif host and _turns_to_the_other_side(statement, host):
             # "The left has resolved" is a second effusion, but "the left breast is absent" is not.
             if any(place in after_sides for place in range(statement.start, statement.stop)):
-                statement.kind, statement.finding = host.kind, host.finding
-                statement.first, statement.last, statement.joint = host.first, host.last, STOP
-        elif host and _continues(statement, words, starts, vocabulary):
+                statement.repeat_head(host)
+        elif host and (
+            _continues(statement, words, starts, vocabulary) or _finishes(statement, host, words, vocabulary)
+        ):
+            _bring_up_to_date(host, statement, words, vocabulary)
             if _give(statement, host):
                 continue
         elif host and statement.side and not statement.verb and statement.joint == AND and host.side:
             host.add_details(statement.side, None, None)  # "in the right base and the left apex"
-        elif statement.verb or statement.joint == STOP:
+        elif statement.verb or (
+            statement.joint == STOP and not _is_aside(statement, following, host, words, vocabulary)
+        ):
             host = None
         kept.append(statement)
     return kept
@@ -244,6 +265,35 @@ def _turns_to_the_other_side(statement: Statement, host: Statement) -> bool:
     return stands_alone and {statement.side, host.side} == {"left", "right"}
 
 
+def _affirms_the_other_side(
+    statement: Statement, host: Statement, covered: set[int], words: list[str], vocabulary: Vocabulary
+) -> bool:
+    """As in "no effusion on the left, but there is one on the right"."""
+    if host.opens != ABSENT or {statement.side, host.side} != {"left", "right"} or statement.joint != STOP:
+        return False
+    places = range(statement.start, statement.stop)
+    return not statement.verdict and all(p in covered or words[p] in vocabulary.fillers for p in places)
+
+
+def _finishes(statement: Statement, host: Statement, words: list[str], vocabulary: Vocabulary) -> bool:
+    """As in "the pneumothorax seen after the biopsy has resolved"."""
+    is_waiting = host.verb != SINGULAR and not host.change and host.stop == statement.start - 1
+    return is_waiting and statement.closes == RESOLVED and words[host.stop] in vocabulary.prepositions
+
+
+def _is_aside(
+    statement: Statement,
+    following: Statement | None,
+    host: Statement | None,
+    words: list[str],
+    vocabulary: Vocabulary,
+) -> bool:
+    """As in "the heart, although rotated, is normal" and "but now there is none"."""
+    if vocabulary.fillers.issuperset(words[statement.start : statement.stop]):
+        return True
+    return bool(host and not host.verb and following and following.joint == COMMA and following.verb)
+
+
 def _continues(statement: Statement, words: list[str], starts: set[int], vocabulary: Vocabulary) -> bool:
     """Whether it has no subject of its own, not even one that the vocabulary lacks."""
     if statement.joint == COLON:
@@ -256,6 +306,17 @@ def _continues(statement: Statement, words: list[str], starts: set[int], vocabul
     return False
 
 
+def _bring_up_to_date(
+    host: Statement, statement: Statement, words: list[str], vocabulary: Vocabulary
+) -> None:
+    """As in "the heart was normal and is now enlarged"."""
+    own_words = words[statement.start : statement.stop]
+    if statement.opens is None and not vocabulary.present_words.isdisjoint(own_words):
+        host.stop = statement.stop
+        if statement.verdict and "now" in own_words:
+            host.verdict = host.severity = None
+
+
 def _give(statement: Statement, host: Statement) -> bool:
     """Whether nothing is left of the statement afterwards."""
     if statement.verdict and host.kind == ORGAN:
@@ -264,6 +325,8 @@ def _give(statement: Statement, host: Statement) -> bool:
             host.add_details(None, statement.severity, statement.change)
         elif statement.joint == OR:
             host.verdict = _joined_verdict(host.verdict, statement.verdict)
+        elif statement.verdict[1] == PRESENT:
+            host.severity = host.severity or statement.severity
         host.verb = host.verb or statement.verb
         return True
     if statement.joint == COLON and host.kind == FINDING:
@@ -274,7 +337,7 @@ def _give(statement: Statement, host: Statement) -> bool:
             host.closes = ABSENT if is_normal else statement.opens
     if statement.opens is not None:
         return False
-    if host.closes is None:
+    if host.closes is None or (host.closes == UNCERTAIN and statement.closes in (ABSENT, RESOLVED)):
         host.closes = statement.closes
     host.add_details(
         statement.side if not host.side or statement.joint == AND else None,

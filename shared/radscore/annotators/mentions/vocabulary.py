@@ -5,16 +5,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from math import prod
 from pathlib import Path
 from typing import Any
 
-from radscore.annotators.findings import UNCERTAIN
+from radscore.annotators.findings import FINDINGS, UNCERTAIN
 from radscore.annotators.mentions.roles import (
     AFTER,
     COLON,
     COMMA,
+    DEVICES,
     END,
     JOINT,
     ROLES,
@@ -22,17 +23,21 @@ from radscore.annotators.mentions.roles import (
     WORD_LISTS,
     Role,
 )
+from radscore.annotators.mentions.spelling import misspellings
 from radscore.annotators.mentions.tokens import QUESTION, tokenize
 from radscore.errors import OptionError
 
-BUILT_IN = Path(__file__).with_name("vocabulary.txt")
 MAX_BYTES = 1_000_000
 MAX_PHRASES = 100_000
 MAX_PHRASE_WORDS = 12
 MAX_PHRASE_CHARACTERS = 200
 MEANING = ""  # in a node of the tree, the key of the roles of the phrase that ends there
+# The names in a section's heading, and one of its phrases, as words with a space between them.
+Entry = tuple[tuple[str, ...], str]
 
 _IGNORE = "ignore"
+# Not devices: a thoracotomy is no thoracostomy.
+_SPELT_LOOSELY = frozenset(FINDINGS) - {DEVICES}
 _CHOICE = re.compile(r"\(([^()]*)\)")
 _PUNCTUATION: dict[str, tuple[Role, ...]] = {
     ",": ((JOINT, COMMA),),
@@ -46,12 +51,17 @@ _PUNCTUATION: dict[str, tuple[Role, ...]] = {
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
+    fingerprint: str  # of the meanings, so comments and layout do not move it
     tree: dict[str, Any]  # from a word to the node of the words that can follow it
+    spellings: dict[str, str]  # from a misspelt word to the right one
+    # In the order of WORD_LISTS.
     prepositions: frozenset[str]
     fillers: frozenset[str]
+    pronouns: frozenset[str]
+    past_words: frozenset[str]
+    present_words: frozenset[str]
     chest_words: frozenset[str]
     non_chest_words: frozenset[str]
-    fingerprint: str  # of the meanings, so comments and layout do not move it
 
 
 def read_extension(path: str) -> str:
@@ -73,12 +83,12 @@ def compile_vocabulary(extension: str = "") -> Vocabulary:
     """The built-in vocabulary, then the extension. A phrase keeps the last meaning that it is given."""
     phrases: dict[str, tuple[str, ...]] = {}
     lists: dict[str, set[str]] = {name: set() for name in WORD_LISTS}
-    for source in (BUILT_IN.read_text(encoding="utf-8"), extension):
-        for names, phrase in entries(source):
-            if names[0] in lists:
-                lists[names[0]].add(phrase)
-            else:
-                phrases[phrase] = names
+    built_in = built_in_entries()
+    for names, phrase in chain(built_in, entries(extension)):
+        if names[0] in lists:
+            lists[names[0]].add(phrase)
+        else:
+            phrases[phrase] = names
 
     tree: dict[str, Any] = {mark: {MEANING: roles} for mark, roles in _PUNCTUATION.items()}
     meanings = {names: tuple(ROLES[n] for n in names if n != _IGNORE) for names in set(phrases.values())}
@@ -88,13 +98,24 @@ def compile_vocabulary(extension: str = "") -> Vocabulary:
             node = node.setdefault(word, {})
         node[MEANING] = meanings[names]
     content = repr([sorted(phrases.items()), *map(sorted, lists.values())])
-    prepositions, fillers, chest, non_chest = map(frozenset, lists.values())
     fingerprint = hashlib.sha256(content.encode()).hexdigest()[:12]
-    return Vocabulary(tree, prepositions, fillers, chest, non_chest, fingerprint)
+    known = set(" ".join(phrases).split())
+    spellings = {
+        slip: phrase
+        for names, phrase in built_in
+        if names[0] in _SPELT_LOOSELY and " " not in phrase
+        for slip in misspellings(phrase)
+        if slip not in known
+    }
+    return Vocabulary(fingerprint, tree, spellings, *map(frozenset, lists.values()))
 
 
-def entries(source: str) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each phrase, as words with a space between them, and the names in its section's heading."""
+def built_in_entries() -> list[Entry]:
+    files = (Path(__file__).with_name(name) for name in ("vocabulary.txt", "grammar.txt"))
+    return [entry for file in files for entry in entries(file.read_text(encoding="utf-8"))]
+
+
+def entries(source: str) -> Iterator[Entry]:
     names: tuple[str, ...] = ()
     count = 0
     for number, whole_line in enumerate(source.splitlines(), start=1):
