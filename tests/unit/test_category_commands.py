@@ -1,7 +1,9 @@
 """The three per-category commands and the breakdowns, against scikit-learn on real CheXbert labels."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,10 @@ import radscore
 from radscore.annotators.chexbert import Chexbert, Labelled
 from radscore.annotators.findings import ABSENT, BLANK, FINDINGS, FIVE_FINDINGS, PRESENT, UNCERTAIN
 from radscore.annotators.radgraph import Radgraph
+from radscore.stats import Resampling, draws
+from radscore.stats.bootstrap import PSEUDO_COUNT, Resampled, resample
+from radscore.workflows import weighting
+from standins.samples import sample_reports
 from support.commands import calls, command, csv_rows, printed_json, write_pairs
 from support.shared_data import shared_rows
 
@@ -128,6 +134,37 @@ def test_the_weighted_f1_and_its_interval_equal_a_plain_bootstrap(real):
     draws = [weighted(rows) for rows in np.random.RandomState(3).randint(0, len(targets), (8, len(targets)))]
     expected = [weighted(np.arange(len(targets))), *np.quantile(draws, [0.5, 0.025, 0.975])]
     assert list(found["scores"]["Micro-F1-14"].values()) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("studies", [None, np.arange(60) % 25])
+def test_grouped_draws_equal_resampling_the_file_for_each_group(studies, monkeypatch):
+    monkeypatch.setattr(weighting, "_BLOCK_CELLS", 5000)
+    samples = radscore.score(sample_reports(60, seed=1), sample_reports(60), scorers="lite").samples()
+    groups, resampling = np.split(np.arange(60), [1, 8, 40]), Resampling(resamples=50)
+    codes = draws.cluster_codes(studies, 60)
+
+    def drawn(sample, group, statistic):
+        table = draws.unit_rows(sample.rows, codes, np.isin(np.arange(60), group))
+        (found,) = resample(
+            [replace(sample, statistic=statistic)], [table], resampling, pseudo_count=PSEUDO_COUNT
+        )
+        return found
+
+    for sample, found in zip(
+        samples, weighting.weighted_intervals(samples, groups, resampling, studies), strict=True
+    ):
+        for key, interval in found.items():
+            parts = [np.array(drawn(sample, group, sample.statistic)[key]) for group in groups]
+            sizes = [np.array(drawn(sample, group, lambda _, n, key=key: {key: n})[key]) for group in groups]
+            average = np.average(np.nan_to_num(parts), axis=0, weights=sizes)
+            assert interval == pytest.approx(Resampled(*average).interval(0.95), abs=1e-12)
+
+
+def test_more_categories_draw_no_more_weights():
+    samples = radscore.score(sample_reports(60, seed=1), sample_reports(60), scorers="BLEU-1").samples()
+    with mock.patch.object(draws, "with_replacement", wraps=draws.with_replacement) as started:
+        weighting.weighted_intervals(samples, np.split(np.arange(60), 30), Resampling(), None)
+    assert started.call_count == 1
 
 
 def test_one_category_gives_the_whole_files_scores_and_intervals(standins):

@@ -1,12 +1,13 @@
 """The average of groups' scores, weighted by the groups' sizes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from radscore.stats import Interval, Resampling, Sample, draws
-from radscore.stats.bootstrap import PSEUDO_COUNT, Resampled, resample
+from radscore.stats import Interval, RareCounts, Resampling, Sample, draws
+from radscore.stats.bootstrap import PSEUDO_COUNT, Resampled, evaluate
+
+_BLOCK_CELLS = 1 << 21
 
 
 def weighted_scores(sample: Sample, groups: Sequence[np.ndarray]) -> dict[str, float]:
@@ -18,42 +19,79 @@ def weighted_scores(sample: Sample, groups: Sequence[np.ndarray]) -> dict[str, f
 def weighted_intervals(
     samples: Sequence[Sample], groups: Sequence[np.ndarray], resampling: Resampling, clusters: draws.Clusters
 ) -> list[dict[str, Interval]]:
-    """The whole file is resampled, and each draw is grouped and averaged as the file was.
-
-    The draws follow from the seed, so the groups can be taken one at a time.
-    """
+    """The whole file is resampled, and each draw is grouped and averaged as the file was."""
     if not samples:
         return []
     pairs = len(samples[0].rows)
     codes = draws.cluster_codes(clusters, pairs)
-
-    def drawn(versions: Sequence[Sample], kept: np.ndarray | None) -> list[dict[str, Resampled]]:
-        tables = [draws.unit_rows(sample.rows, codes, kept) for sample in samples]
-        return resample(versions, tables, resampling, pseudo_count=PSEUDO_COUNT)
-
-    sizes = drawn([_sizes(sample) for sample in samples], None)
-    sums = [{key: np.zeros(np.shape(size)) for key, size in each.items()} for each in sizes]
-    for group in groups:
-        parts = drawn([_times_size(sample) for sample in samples], np.isin(np.arange(pairs), group))
-        for total, part in zip(sums, parts, strict=True):
-            for key in total:
-                total[key] += part[key]
-    return [
-        {key: Resampled(*(total[key] / size[key])).interval(resampling.level) for key in total}
-        for total, size in zip(sums, sizes, strict=True)
-    ]
-
-
-def _times_size(sample: Sample) -> Sample:
-    def statistic(totals: np.ndarray, pairs: np.ndarray) -> dict[str, np.ndarray]:
-        # A group that a draw leaves out adds nothing.
-        scores = sample.statistic(totals, pairs)
-        return {key: np.where(pairs > 0, score * pairs, 0) for key, score in scores.items()}
-
-    return replace(sample, statistic=statistic)
+    units = np.arange(pairs) if codes is None else codes
+    grouped = [_Grouped(sample, groups, units, resampling) for sample in samples]
+    rare = [each for each in grouped if each.rare]
+    # Every group's totals are held for a block of draws, which costs what one pass over the file does.
+    widest = len(groups) * max(sample.rows.shape[1] + 1 for sample in samples)
+    step = max(1, _BLOCK_CELLS // max(pairs, widest))
+    ordinary, smooth = draws.with_replacement(resampling.seed), draws.smooth(resampling.seed)
+    members, count = [units[group] for group in groups], int(units.max()) + 1
+    for start in range(0, resampling.resamples, step):
+        block = slice(start, min(start + step, resampling.resamples))
+        for weights, takers in ((ordinary, grouped), (smooth, rare)):
+            if takers:
+                drawn = weights((block.stop - block.start, count)).T.copy()
+                by_group = [drawn[places] for places in members]
+                for each in takers:
+                    each.add(block, by_group, is_smooth=weights is smooth)
+    return [each.intervals() for each in grouped]
 
 
-def _sizes(sample: Sample) -> Sample:
-    """By key, since keys with rare counts have draws of their own."""
-    keys = sample.scores().keys()
-    return replace(sample, statistic=lambda _, pairs: dict.fromkeys(keys, pairs))
+class _Grouped:
+    """One sample's weighted averages, filled in a block of draws at a time."""
+
+    def __init__(
+        self, sample: Sample, groups: Sequence[np.ndarray], units: np.ndarray, resampling: Resampling
+    ) -> None:
+        self.sample, self.level = sample, resampling.level
+        self.rare = sample.rare if resampling.method == "auto" else None
+        self.tables = [draws.unit_rows(sample.rows[group], None) for group in groups]
+        self.drawn = {key: np.empty((3, resampling.resamples)) for key in sample.scores()}
+        self.rare_keys = set(self.rare.keys) & self.drawn.keys() if self.rare else set()
+        if self.rare:
+            self.unseen = _unseen_cases(self.rare, self.tables, groups, units, resampling)
+
+    def add(self, block: slice, weights: Sequence[np.ndarray], *, is_smooth: bool) -> None:
+        """`weights` has a (pairs, draws) array for each group. Keys with rare counts take the smooth ones."""
+        if not (keys := self.rare_keys if is_smooth else self.drawn.keys() - self.rare_keys):
+            return
+        totals = np.stack([each.T @ table for each, table in zip(weights, self.tables, strict=True)])
+        versions = [totals]
+        if is_smooth:
+            cases, worse, better = self.unseen
+            versions += [totals + cases[:, None, None] * parts[block] for parts in (worse, better)]
+        sizes, scores = totals[..., -1], [evaluate(self.sample, version) for version in versions]
+        for key in keys:
+            # A group that a draw leaves out adds nothing.
+            sums = [(np.where(sizes > 0, each[key], 0) * sizes).sum(axis=0) for each in scores]
+            self.drawn[key][:, block] = np.divide(sums, sizes.sum(axis=0))
+
+    def intervals(self) -> dict[str, Interval]:
+        return {key: Resampled(*versions).interval(self.level) for key, versions in self.drawn.items()}
+
+
+def _unseen_cases(
+    rare: RareCounts,
+    tables: Sequence[np.ndarray],
+    groups: Sequence[np.ndarray],
+    units: np.ndarray,
+    resampling: Resampling,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What `stats.bootstrap` adds to rare counts: a factor a group, and each draw's errors and hits."""
+    hits, errors = list(rare.true_positives), [*rare.false_positives, *rare.false_negatives]
+    cases, count = [], units.max() + 1
+    for table, group in zip(tables, groups, strict=True):
+        codes = np.unique(units[group], return_inverse=True)[1]
+        cells = draws.unit_rows(table[:, hits + errors], codes)[:, :-1]
+        cases.append(np.vdot(cells, cells) / cells.sum() if cells.any() else len(group) / count)
+    random = np.random.default_rng([resampling.seed, draws.PSEUDO_COUNT_STREAM])
+    worse, better = np.zeros((2, resampling.resamples, tables[0].shape[1]))
+    worse[:, errors] = random.standard_gamma(PSEUDO_COUNT / 2, (len(errors), resampling.resamples)).T
+    better[:, hits] = random.standard_gamma(PSEUDO_COUNT, (len(hits), resampling.resamples)).T
+    return np.array(cases), worse, better
