@@ -15,6 +15,7 @@ from transformers import T5Config, T5ForConditionalGeneration, T5TokenizerFast
 
 from standins.encoders import seeded
 from standins.samples import SENTENCES
+from standins.training_traces import save_tokenizer_after_use
 from standins.vocabularies import WORDS
 
 TINY_T5 = {
@@ -134,7 +135,7 @@ def _write_unigrams(folder: Path) -> int:
     tokenizer.decoder = decoders.Metaspace()
     tokenizer.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 1)])
     tokenizer.add_special_tokens(pieces[:3])
-    tokenizer.save(str(folder / "tokenizer.json"))
+    save_tokenizer_after_use(tokenizer, folder, "<pad>")
     settings = {"tokenizer_class": "T5Tokenizer", "extra_ids": 0, "model_max_length": 512}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))
     return len(pieces)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 from safetensors.torch import save_file
+from transformers import AutoTokenizer
 
 from standins.encoders import (
     TINY,
@@ -19,6 +20,7 @@ from standins.encoders import (
 )
 from standins.hub import Hub
 from standins.samples import sample_reports
+from standins.training_traces import save_tokenizer_after_use
 from standins.vocabularies import SPECIAL_TOKENS, write_byte_pairs
 
 DATA_SET = "ibrahimhamamci/CT-RATE"
@@ -86,6 +88,7 @@ def write_conversion(
         "id2label": dict(enumerate(labels or [f"LABEL_{output}" for output in range(OUTPUTS)])),
     }
     (folder / "config.json").write_text(json.dumps(config))
+    save_tokenizer_after_use(AutoTokenizer.from_pretrained(folder).backend_tokenizer, folder, "<pad>")
     renamed = {_renamed(name): tensor for name, tensor in weights.items() if "position_ids" not in name}
     save_file(renamed, folder / "model.safetensors", metadata={"format": "pt"})
     return folder

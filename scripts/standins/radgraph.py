@@ -13,6 +13,7 @@ from torch import nn
 from standins.encoders import CXR_BERT, MODERNBERT, PUBMEDBERT, encoder_weights, load_encoder, seeded
 from standins.hub import SCORERS_REPO, Hub
 from standins.radgraph_heads import Heads, fit_heads
+from standins.training_traces import save_checkpoint
 
 V1_LABELS = ("ANAT-DP", "OBS-DP", "OBS-DA", "OBS-U")
 XL_LABELS = tuple(
@@ -39,13 +40,14 @@ class Layout:
     coref_prop: int = 0
     position_ids: bool = False
     zip_format: bool = True
+    root: str = ""  # "./" if tar was run on the folder itself
     seed: int = 0
 
 
 PUBLISHED = {
     "radgraph": Layout(),
     "radgraph-xl": Layout("radgraph-xl", CXR_BERT, XL_LABELS, seed=1),
-    "modern-radgraph-xl": Layout("modern-radgraph-xl", MODERNBERT, XL_LABELS, seed=2),
+    "modern-radgraph-xl": Layout("modern-radgraph-xl", MODERNBERT, XL_LABELS, root="./", seed=2),
 }
 
 
@@ -65,15 +67,14 @@ def write_radgraph(path: Path, hub: Hub, layout: Layout) -> Path:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         (folder / "config.json").write_text(json.dumps(_config(layout), indent=4))
-        torch.save(
-            _weights(hub, layout), folder / "weights.th", _use_new_zipfile_serialization=layout.zip_format
-        )
+        weights = _weights(hub, layout)
+        save_checkpoint(weights, folder / "weights.th", zip_format=layout.zip_format, on_gpu=True)
         (folder / "vocabulary").mkdir()
         for name, lines in vocabulary.items():
             (folder / "vocabulary" / f"{name}.txt").write_text("\n".join(lines) + "\n")
         with tarfile.open(path, "w:gz", compresslevel=1) as archive:
             for name in ("config.json", "weights.th", "vocabulary"):
-                archive.add(folder / name, name)
+                archive.add(folder / name, layout.root + name)
     return path
 
 

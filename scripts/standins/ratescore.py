@@ -9,9 +9,10 @@ from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import AutoTokenizer
 
-from standins.encoders import BERT, TINY, centred_layer, random_encoder, seeded
+from standins.encoders import BERT, TINY, centred_layer, encoder_weights, random_encoder, seeded
 from standins.hub import Hub
 from standins.samples import SENTENCES
+from standins.training_traces import save_tokenizer_after_use
 from standins.vocabularies import SPECIAL_TOKENS
 
 TAGGER = "Angelakeke/RaTE-NER-Deberta"
@@ -84,7 +85,7 @@ def _write_unigram(folder: Path, wordpieces: list[str]) -> int:
     tokenizer.decoder = decoders.Metaspace()
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
     tokenizer.add_special_tokens(special)
-    tokenizer.save(str(folder / "tokenizer.json"))
+    save_tokenizer_after_use(tokenizer, folder, "[PAD]")
     settings = {"tokenizer_class": "DebertaV2Tokenizer", "do_lower_case": False, "vocab_type": "spm"}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings | SPECIAL_TOKENS))
     return tokenizer.get_vocab_size()
@@ -96,4 +97,6 @@ def _write_encoder(folder: Path, wordpieces: list[str], shape: dict[str, Any]) -
     settings = {"tokenizer_class": "MPNetTokenizer", "do_lower_case": True, "model_max_length": 512}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings))
     (folder / "config.json").write_text(json.dumps(MPNET | shape | {"vocab_size": len(vocabulary)}))
-    save_file(random_encoder(folder).state_dict(), folder / "model.safetensors", metadata={"format": "pt"})
+    save_tokenizer_after_use(AutoTokenizer.from_pretrained(folder).backend_tokenizer, folder, "<pad>")
+    weights = encoder_weights(random_encoder(folder), "", position_ids=True)
+    save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})

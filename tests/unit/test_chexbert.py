@@ -145,7 +145,9 @@ def test_a_finding_after_900_words_is_seen_unless_truncated(standins, tmp_path):
     assert (scores["chexbert_micro_f1_14"], scores["chexbert_long"]) == (1, 2)
 
 
-@pytest.mark.parametrize("layout", [{"position_ids": True}, {"zip_format": True}])
+@pytest.mark.parametrize(
+    "layout", [{"position_ids": True}, {"on_gpu": True}, {"zip_format": True, "on_gpu": True}]
+)
 def test_other_layouts_of_the_same_weights_give_the_same_labels(standins, tmp_path, layout):
     write_chexbert(tmp_path / "chexbert.pth", standins, **layout)
     labels = radscore.chexbert_labels(REPORTS, model=tmp_path)

@@ -13,6 +13,7 @@ from standins.cxrfescore import BIOVIL, CXRFE, ENCODERS, EXTRACTOR, LEAVES, STAT
 from standins.encoders import CXR_BERT, DISTILBERT
 from standins.fact_extractor import rule_facts
 from standins.samples import SENTENCES, sample_reports
+from standins.training_traces import save_checkpoint
 
 pytestmark = pytest.mark.usefixtures("standins")
 
@@ -81,6 +82,19 @@ def test_every_encoder_loads_by_name_and_from_a_renamed_folder(standins, tmp_pat
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1) == projected
     assert np.array_equal(metric(folder).embed_facts(FACTS), vectors)
     assert metric(folder).embed_facts([]).shape == (0, vectors.shape[1])
+
+
+def test_a_projection_is_found_in_a_whole_masked_model_that_calls_itself_bert(standins, tmp_path):
+    folder = shutil.copytree(standins.snapshot(CXRFE), tmp_path / "copy")
+    config = json.loads((folder / "config.json").read_text())
+    borrowed = {name: f"owner/other--{code}" for name, code in config["auto_map"].items()}
+    changes = {"model_type": "bert", "auto_map": borrowed, "gradient_checkpointing": False}
+    (folder / "config.json").write_text(json.dumps(config | changes))
+    weights = load_file(standins.snapshot(CXRFE) / "model.safetensors")
+    weights["cls.predictions.decoder.weight"] = weights["bert.embeddings.word_embeddings.weight"]
+    (folder / "model.safetensors").unlink()
+    save_checkpoint(weights, folder / "pytorch_model.bin", zip_format=True, on_gpu=True)
+    assert np.array_equal(metric(folder).embed_facts(FACTS), metric(CXRFE).embed_facts(FACTS))
 
 
 def test_srr_bert_borrows_its_tokenizer_even_beside_another(standins, tmp_path):

@@ -1,13 +1,17 @@
 import io
 import tarfile
 from dataclasses import replace
+from itertools import combinations_with_replacement
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import radscore
-from radscore.annotators.radgraph import Radgraph
+from radscore.annotators.radgraph import MAX_WORDS, Radgraph
 from radscore.annotators.radgraph.graph import Entity, Graph
+from radscore.annotators.radgraph.network import Network
+from radscore.annotators.radgraph.relations import unordered_pairs
 from radscore.annotators.radgraph.words import split_words
 from radscore.errors import OptionError, WeightsError
 from radscore.inference.archives import unpacked
@@ -95,10 +99,40 @@ def test_a_misspelt_model_suggests_the_nearest():
         radscore.radgraph_annotations(REPORTS, model="radgraph_xl")
 
 
-def test_coreference_propagation_is_refused(standins, tmp_path):
-    model = write_radgraph(tmp_path / "coref.tar.gz", standins, replace(PUBLISHED["radgraph"], coref_prop=1))
-    with pytest.raises(WeightsError, match="coreference"):
+@pytest.mark.parametrize(
+    ("changes", "message"), [({"coref_prop": 1}, "coreference"), ({"namespace": "echograph"}, "EchoGraph")]
+)
+def test_a_model_that_would_be_misread_is_refused(standins, tmp_path, changes, message):
+    model = write_radgraph(tmp_path / "other.tar.gz", standins, replace(PUBLISHED["radgraph"], **changes))
+    with pytest.raises(WeightsError, match=message):
         radscore.radgraph_annotations(REPORTS, model=model)
+
+
+def test_a_report_past_the_limit_is_refused_before_the_model_runs_and_spares_other_scores(
+    standins, monkeypatch
+):
+    monkeypatch.setattr(Network, "graphs", lambda self, reports, _: [graph("") for _ in reports])
+    radscore.clear_cache()
+    assert len(radscore.radgraph_annotations(["edema " * MAX_WORDS])) == 1
+    radscore.clear_cache()
+    monkeypatch.delattr(Network, "graphs")
+    with pytest.raises(radscore.IncompleteRunError, match="has 10,001 words") as refused:
+        radscore.score(["edema " * MAX_WORDS + "."], ["edema"], scorers=["F1-RadGraph", "ROUGE-L"])
+    assert "edema" not in str(refused.value)
+    assert refused.value.result.scores["ROUGE-L"] > 0
+
+
+@pytest.mark.parametrize("block", [1, 7, 1024])
+def test_each_unordered_pair_of_a_report_is_tested_once(block):
+    report, several_words = np.array([0, 0, 0, 0, 0, 2, 3, 3]), np.array([1, 0, 1, 0, 0, 1, 0, 1], bool)
+    blocks = list(unordered_pairs(report, several_words, block))
+    found = [(*sorted(pair), one_word) for one_word, pairs in blocks for pair in pairs.T.tolist()]
+    assert sorted(found) == [
+        (a, b, not several_words[[a, b]].any())
+        for a, b in combinations_with_replacement(range(len(report)), 2)
+        if report[a] == report[b]
+    ]
+    assert max(pairs.shape[1] for _, pairs in blocks) <= block
 
 
 def published_archive(standins):

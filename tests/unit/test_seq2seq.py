@@ -12,6 +12,7 @@ from radscore.errors import ModelError, WeightsError
 from radscore.inference.devices import Placement
 from radscore.inference.seq2seq import Request, Seq2Seq
 from radscore.inference.sources import Source
+from radscore.inference.t5_decoder import T5Decoder
 from standins.cxrfescore import EXTRACTOR
 from standins.encoders import BERT
 from standins.fact_extractor import write_untrained
@@ -59,6 +60,21 @@ def test_a_limit_is_the_sequences_own(extractor):
     assert [answer.text for answer in found] == generated(extractor, TEXTS, limits)
     assert {answer.cut_off for answer in found} == {True, False}
     assert all(answer.cut_off or answer.text.endswith("]") for answer in found)
+
+
+def test_equal_requests_are_decoded_once_in_no_more_memory_than_their_limit(tmp_path, monkeypatch):
+    write_untrained(tmp_path, initializer_factor=3.0)
+    held, step = [], T5Decoder.step
+
+    def watched(self, tokens, memory):
+        logits = step(self, tokens, memory)
+        held.append((len(tokens), memory.own.shape[4]))
+        return logits
+
+    monkeypatch.setattr(T5Decoder, "step", watched)
+    found = answers(load(tmp_path), [TEXTS[0]] * 3, [66, 65, 66])
+    assert found[0] == found[2] != found[1]
+    assert [max(sizes) for sizes in zip(*held, strict=True)] == [2, 66]
 
 
 @pytest.mark.parametrize("feed_forward", ["relu", "gated-gelu"])

@@ -39,6 +39,10 @@ def read_archive(checkpoint: Checkpoint) -> Archive:
                 f"{checkpoint.path} uses coreference propagation, which radscore does not run."
             )
         namespace = _namespace(folder / "vocabulary", name)
+        if namespace == "echograph":
+            raise WeightsError(
+                f"{checkpoint.path} is EchoGraph, whose word splitting radscore does not have."
+            )
         _, *entity_labels = _labels(folder / "vocabulary" / f"{namespace}{_ENTITY_LABELS}")
         return Archive(
             checkpoint=checkpoint,

@@ -51,7 +51,7 @@ class RelationHead:
         words = spans.vectors[:, : self._word_size].contiguous()
         links = len(spans.report) * self._labels
         found = []
-        for one_word, pairs in _pairs(spans.report, spans.several_words, rows_at_once(self._device)):
+        for one_word, pairs in unordered_pairs(spans.report, spans.several_words, rows_at_once(self._device)):
             product, vectors = (
                 (self._word_product, words) if one_word else (self._span_product, spans.vectors)
             )
@@ -68,7 +68,9 @@ class RelationHead:
         return np.divmod(np.sort(np.concatenate(found)), links)
 
 
-def _pairs(report: np.ndarray, several_words: np.ndarray, block: int) -> Iterator[tuple[bool, np.ndarray]]:
+def unordered_pairs(
+    report: np.ndarray, several_words: np.ndarray, block: int
+) -> Iterator[tuple[bool, np.ndarray]]:
     """Every unordered pair within a report, self-pairs included, as arrays of shape (2, up to `block`).
 
     Each comes with whether all its spans have one word. Those lead their report, and a span is paired with
