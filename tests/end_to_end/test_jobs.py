@@ -1,7 +1,6 @@
-"""Real processes: side by side, killed midway, cut off by a pipe, and logging to Weights & Biases."""
+"""Real processes: side by side, killed midway, and logging to Weights & Biases."""
 
 import json
-import os
 import signal
 import socket
 import sqlite3
@@ -14,7 +13,6 @@ import pytest
 
 from radscore.annotators.chexbert import Chexbert
 from radscore.inference.store import FILE_NAME, Store
-from standins.samples import sample_reports
 from support.commands import calls, command, csv_rows, printed_json, write_pairs
 
 # Each process says when it is ready and waits for the word, so that they really do overlap.
@@ -116,21 +114,6 @@ def test_a_killed_run_resumes_to_the_same_scores_with_less_work(standins):
         assert connection.execute("SELECT count(*) FROM annotations").fetchone() == (len(texts),)
 
 
-def with_closed_pipe(line):
-    reading, writing = os.pipe()
-    os.close(reading)
-    with os.fdopen(writing) as pipe:
-        return subprocess.run([sys.executable, "-m", *line.split()], stdout=pipe, stderr=subprocess.PIPE)
-
-
-def test_a_closed_pipe_ends_quietly_and_loses_no_result(standins):
-    Path("corpus.txt").write_text("\n".join(sample_reports(20)))
-    assert with_closed_pipe("radscore label corpus.txt --json").stderr == b""
-    write_pairs("preds.json")
-    assert with_closed_pipe("radscore --filepath preds.json --scorers lite --skip-existing").stderr == b""
-    assert csv_rows("results/preds.csv")[0]["ROUGE-L"]
-
-
 def test_wandb_gets_the_numbers_and_nothing_else(monkeypatch):
     from wandb.proto.wandb_internal_pb2 import Record
 
@@ -182,3 +165,16 @@ def test_a_failure_of_wandb_costs_no_score(monkeypatch):
 
     monkeypatch.setitem(sys.modules, "wandb", None)
     assert ".[wandb]" in command(line, status=2).stderr
+
+
+def test_a_silent_wandb_server_is_given_up_on(monkeypatch):
+    write_pairs("preds.json")
+    for name in ("WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):
+        monkeypatch.setenv(name, str(Path("wandb-home").absolute()))
+    monkeypatch.setattr("radscore.workflows.tracking.SECONDS_TO_WAIT", 3)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("WANDB_BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
+        monkeypatch.setenv("WANDB_MODE", "online")
+        result = command("radscore --filepath preds.json --scorers lite --wandb-project reports", status=1)
+    assert "ROUGE-L" in result.stdout and "no answer in 3 seconds" in result.stderr

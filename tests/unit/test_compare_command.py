@@ -99,14 +99,14 @@ def test_default_names_are_short_and_unique(paths, names):
     ],
 )
 def test_mistakes_are_caught_before_scoring(flags, message, monkeypatch):
-    monkeypatch.setattr("radscore.cli.compare.run_systems", lambda *_: pytest.fail("scoring started"))
+    monkeypatch.setattr("radscore.cli.compare.run_in_stages", lambda *_: pytest.fail("scoring started"))
     found = run(*FILES, *flags)
     assert found.exit_code
     assert message in found.stderr
 
 
 def test_a_plot_without_matplotlib_is_refused_before_scoring(monkeypatch):
-    monkeypatch.setattr("radscore.cli.compare.run_systems", lambda *_: pytest.fail("scoring started"))
+    monkeypatch.setattr("radscore.cli.compare.run_in_stages", lambda *_: pytest.fail("scoring started"))
     monkeypatch.setattr("radscore.files.comparison.plot.find_spec", lambda name: None)
     assert ".[plot]" in run(*FILES, "--output", "forest.pdf").stderr
 

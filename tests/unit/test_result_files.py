@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import radscore
 from radscore.cli import UnsavedResultsError, run
-from radscore.errors import OptionError
+from radscore.errors import OptionError, StorageError
 from radscore.files.results import Row, Value
 from radscore.files.results.encoding import decode, encode
 from radscore.scorers.bleu import Bleu
@@ -209,18 +209,15 @@ def test_an_undefined_score_is_tried_again(monkeypatch):
     assert printed_json(f"{LITE} --skip-existing")["reused"] == ["bleu", "findings_f1"]
 
 
-def test_scores_outlast_an_unwritable_folder():
+def test_an_unwritable_folder_is_refused_before_scoring(monkeypatch):
+    monkeypatch.setattr("radscore.workflows.stages.run_systems", lambda *_: pytest.fail("scoring started"))
     Path("results").write_text("in the way")
-    expected = printed_json(LITE)["scores"]
-    assert printed_json(f"{LITE} --output-mode per-file", status=1)["scores"] == expected
-    result = command(f"{LITE} --skip-existing", status=1)
-    assert "ROUGE-L" in result.stdout and "Cannot keep results in results" in result.stderr
-    with pytest.raises(UnsavedResultsError, match="ROUGE-L") as caught:
+    assert "Cannot write results" in command(f"{LITE} --output-mode per-file", status=1).stderr
+    with pytest.raises(StorageError, match="not a folder"):
         run("preds.json", "lite")
-    assert caught.value.summary["scores"] == expected
 
 
-def test_an_interrupted_write_leaves_the_old_table(monkeypatch):
+def test_a_failed_write_leaves_the_old_table_and_gives_the_scores(monkeypatch):
     command(f"{LITE} --output-mode per-file")
     before = SAVED.read_bytes()
 
@@ -229,8 +226,21 @@ def test_an_interrupted_write_leaves_the_old_table(monkeypatch):
 
     monkeypatch.setattr("os.fsync", full_disk)
     assert "No space left" in command(f"{LITE},CIDEr --output-mode per-file", status=1).stderr
+    with pytest.raises(UnsavedResultsError, match="ROUGE-L") as caught:
+        run("preds.json", "lite")
+    assert caught.value.summary["scores"] == printed_json(LITE)["scores"]
     assert SAVED.read_bytes() == before
     assert not list(SAVED.parent.glob("*.partial"))
+
+
+@pytest.mark.parametrize("flag", ["--ci-level 0.9", "--seed 0", "--resamples 50", "--ci-method percentile"])
+def test_a_setting_of_the_intervals_asks_for_them(flag):
+    assert printed_json(f"{LITE} {flag}") == printed_json(f"{LITE} {flag} --bootstrap-ci")
+
+
+def test_python_callers_can_still_decline_intervals():
+    assert "ci_l" in run("preds.json", "lite", ci_level=0.9)["scores"]["ROUGE-L"]
+    assert "ci_l" not in run("preds.json", "lite", ci_level=0.9, bootstrap_ci=False)["scores"]["ROUGE-L"]
 
 
 @pytest.mark.parametrize(("delimiter", "encoding"), [(";", "cp1252"), (",", "utf-8-sig"), ("\t", "utf-16")])
@@ -279,7 +289,7 @@ def test_a_newer_format_is_left_alone():
     command(f"{LITE} --output-mode per-file")
     SAVED.write_bytes(newer := SAVED.read_bytes().replace(b'""radscore"":1', b'""radscore"":2'))
     result = command(f"{LITE} --output-mode per-file", status=1)
-    assert "has format 2. Upgrade radscore" in result.stderr and "ROUGE-L" in result.stdout
+    assert "has format 2. Upgrade radscore" in result.stderr
     assert SAVED.read_bytes() == newer
 
 

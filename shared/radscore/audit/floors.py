@@ -10,7 +10,7 @@ from radscore import stats
 from radscore.inference.runtime import Runtime
 from radscore.pipeline.plan import Plan
 from radscore.pipeline.result import Result, interval_fields, plain
-from radscore.pipeline.run import run_systems
+from radscore.workflows.stages import run_in_stages
 
 NORMAL_REPORT = (
     "The heart size and mediastinal contours are normal. The lungs are clear. "
@@ -38,7 +38,7 @@ def constant_report(references: Sequence[str]) -> str:
 
 def score_with_floors(
     plan: Plan, predictions: Sequence[str], references: Sequence[str], constant: str, runtime: Runtime
-) -> Scored:
+) -> tuple[Scored, KeyboardInterrupt | None]:
     """In one run, so that each text is annotated once."""
     # Round a random ring, each study takes its neighbour's prediction, and so none keeps its own. Scoring in
     # that order also lets most annotations go at once.
@@ -47,10 +47,12 @@ def score_with_floors(
     floors = {"constant": [constant] * len(own)}
     if len(own) > 1:
         floors["shuffled"] = own[1:] + own[:1]
-    results = run_systems(plan, [own, *floors.values()], [references[row] for row in ring], runtime)
+    results, interruption = run_in_stages(
+        plan, [own, *floors.values()], [references[row] for row in ring], runtime
+    )
     places = np.argsort(ring)
     system, *others = [results.pop(0).subset(places) for _ in range(len(results))]
-    return Scored(system, dict(zip(floors, others, strict=True)))
+    return Scored(system, dict(zip(floors, others, strict=True))), interruption
 
 
 def beside_floors(scored: Scored) -> dict[str, Any]:

@@ -9,7 +9,9 @@ from radscore.annotators.findings import FINDINGS
 from radscore.annotators.mentions import FindingsLabeler, Reading
 from radscore.inference.runtime import Runtime
 from radscore.scorers.base import Pairs, Rows, Scorer, Scores, Spec
+from radscore.scorers.chexbert import ChexbertF1
 from radscore.scorers.multilabel import MultilabelScorer
+from radscore.workflows.stages import RULES
 
 # A report can name a finding several times, so what it says of one is a set of these bits.
 ATTRIBUTES = {
@@ -29,7 +31,16 @@ class Readings(Scorer):
     rules: FindingsLabeler
     positive: tuple[int, ...]
 
-    spec = Spec(module="audit", prefix="audit", description="", names={}, reward="", modality="", citation="")
+    spec = Spec(
+        module="audit",
+        prefix="audit",
+        description="",
+        names={},
+        reward="",
+        modality="",
+        citation="",
+        models=(RULES, *ChexbertF1.spec.models),
+    )
 
     def settings(self, runtime: Runtime) -> dict[str, object]:
         return self.labeler.settings(runtime)

@@ -18,6 +18,7 @@ class Audit:
 
     _content: dict[str, Any]
     result: Result  # the system's scores
+    interruption: KeyboardInterrupt | None = None
 
     def __repr__(self) -> str:
         return f"Audit(n={self.result.n}, labeler={self._content['settings']['labeler']!r})"
@@ -41,6 +42,8 @@ class Audit:
             file.write(text.encode(errors="backslashreplace"))
 
     def require_complete(self) -> "Audit":
+        if self.interruption:
+            raise self.interruption
         if self.result.missing:
             raise IncompleteAuditError(self)
         return self

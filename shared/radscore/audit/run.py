@@ -97,7 +97,7 @@ def run_audit(studies: Studies, design: Design, plan: Plan, runtime: Runtime) ->
     )
     module, constant = readings.spec.module, floors.constant_report(studies.references)
     with_readings = replace(plan, scorers={**plan.scorers, module: readings})
-    scored = floors.score_with_floors(
+    scored, interruption = floors.score_with_floors(
         with_readings, studies.predictions, studies.references, constant, runtime
     )
     read = scored.system.measurements.get(module)
@@ -140,7 +140,7 @@ def run_audit(studies: Studies, design: Design, plan: Plan, runtime: Runtime) ->
         "signatures": result.signatures,
         "missing": result.missing,
     }
-    return Audit(content, result)
+    return Audit(content, result, interruption)
 
 
 def _summary(result: Result, mistakes: Mistakes | None) -> dict[str, Any]:

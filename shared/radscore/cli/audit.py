@@ -6,16 +6,23 @@ from typing import Any
 
 import click
 
-from radscore.audit import wording
 from radscore.audit.design import CRITICAL, LABELERS, POLICIES, Design, critical_findings
 from radscore.audit.report import output_format
 from radscore.audit.run import checked_pairs, run_audit
 from radscore.audit.studies import Studies
+from radscore.cli.audit_tables import print_audit
 from radscore.cli.base import Command
 from radscore.cli.file_options import column_options
 from radscore.cli.job_options import input_files, input_options
-from radscore.cli.options import RESAMPLING_FLAGS, SCORER_FLAGS, flag_group, runtime_options, scorer_options
-from radscore.cli.tables import console, new_table, number
+from radscore.cli.options import (
+    RESAMPLING_FLAGS,
+    SCORER_FLAGS,
+    Flags,
+    flag_group,
+    runtime_options,
+    scorer_settings,
+)
+from radscore.cli.outputs import write_and_print
 from radscore.errors import InputError
 from radscore.files.reading import Columns, PairTable, read_pairs
 from radscore.files.writing import check_writable
@@ -31,7 +38,7 @@ _SCORERS_FLAG = (
         "help": "Comma-separated, as for radscore. Default: lite. The labeller's F1 is always added.",
     },
 )
-_DESIGN_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+_DESIGN_FLAGS: Flags = {
     "labeler": (
         "--labeler",
         {
@@ -103,24 +110,21 @@ def audit(
     for output in outputs:
         output_format(output)
         check_writable(output, [file, references])
-    scoring |= {"options": scorer_options(scoring["options"]), "truncate": scoring["truncate"] or None}
-    plan, _ = design.configure(scoring.pop("scorers") or None, scoring)
+    plan, _ = design.configure(scoring.pop("scorers") or None, scorer_settings(scoring))
 
     table = read_pairs(file, references, columns=columns, fields=[] if group_by is None else [group_by])
     found = run_audit(_studies(table, plan, group_by, file.name), design, plan, runtime)
     if not leads(runtime.distributed):
         return
-    try:
-        # Files come first, so that a closed pipe cannot lose them.
-        for output in outputs:
-            found.write(output)
-    finally:
+
+    def show() -> None:
         if print_json:
             click.echo(found.to_json(), nl=False)
         else:
-            _print_summary(found.to_dict())
-    for output in outputs:
-        click.echo(f"Wrote {click.format_filename(output)}", err=True)
+            print_audit(found.to_dict())
+
+    # Older files are worth more than one that its user broke off.
+    write_and_print([] if found.interruption else outputs, found.write, show)
     if not outputs and not print_json:
         click.echo("For the whole audit, add --output audit.html.")
     found.require_complete()
@@ -133,41 +137,3 @@ def _studies(table: PairTable, plan: Plan, group_by: str | None, name: str) -> S
             raise InputError(f"None of the files has a column or key {group_by!r}.")
         groups = group_labels(group_by, table.fields[group_by], table.place)
     return Studies(*checked_pairs(plan, table.predictions, table.references), table.ids, groups, name)
-
-
-def _print_summary(content: dict[str, Any]) -> None:
-    screen, settings = console(), content["settings"]
-    distinct = [f"distinct {side}: {found['count']:,}" for side, found in content["distinct"].items()]
-    screen.print("; ".join([f"{content['n']:,} pairs", *distinct]), style="bold")
-    if content["collapse"]:
-        screen.print(content["collapse"]["message"], style="bold", soft_wrap=True)
-    if content["findings"]:
-        table = new_table()
-        for title in ("Finding", "Missed", "Invented"):
-            table.add_column(title)
-        for finding, rates in content["findings"].items():
-            table.add_row(
-                finding + " *" * rates["critical"], _rate(rates["missed"]), _rate(rates["invented"])
-            )
-        legend = (
-            "* Critical. Missed is of the references that report a finding, and invented of the predictions "
-            f"that do, with exact {settings['level'] * 100:g}% intervals."
-        )
-        screen.print("", table, "", f"{legend} {wording.source_of_labels(settings)}", sep="\n")
-    if content["scores"]:
-        table = new_table()
-        floors = next(iter(content["scores"].values()))["floors"]
-        for title in ("Metric", "Score", *(wording.FLOORS[floor] for floor in floors)):
-            table.add_column(title)
-        for name, entry in content["scores"].items():
-            beside = [
-                f"{number(f['score'])} {wording.VERDICTS[f['verdict']]}" for f in entry["floors"].values()
-            ]
-            table.add_row(name, number(entry["score"]), *beside)
-        screen.print("", table, "", *content["caveats"], sep="\n")
-
-
-def _rate(rate: dict[str, Any]) -> str:
-    if not rate["of"]:
-        return "no cases"
-    return f"{wording.fraction(rate)}, {wording.percent(rate['rate'])} ({wording.limits(rate)})"

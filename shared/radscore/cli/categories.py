@@ -13,8 +13,8 @@ from radscore.scorers.chexbert import ChexbertF1
 from radscore.scorers.label_f1 import LabelF1
 from radscore.version import __version__
 from radscore.workflows import jobs
-from radscore.workflows.outcome import carry_out
-from radscore.workflows.scoring import with_green
+from radscore.workflows.running import carry_out
+from radscore.workflows.scoring import configure_job
 
 
 @click.command("radscore-weighted", cls=Command, no_args_is_help=True)
@@ -24,10 +24,7 @@ from radscore.workflows.scoring import with_green
 def weighted(as_json: bool, compute_green: bool, **flags: Any) -> None:
     """Score each target_category on its own, and average the categories by their sizes."""
     request, settings = request_and_settings(saves=True, **flags)
-    scorers = settings.pop("scorers") or None
-    plan, runtime = configure_with_intervals(
-        with_green(scorers, settings) if compute_green else scorers, settings
-    )
+    plan, runtime = configure_job(settings.pop("scorers") or None, compute_green=compute_green, **settings)
     finish(carry_out(jobs.by_category(request, plan), runtime), as_json=as_json)
 
 

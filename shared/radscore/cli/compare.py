@@ -11,6 +11,7 @@ from radscore.cli.base import Command
 from radscore.cli.comparison_tables import print_comparison
 from radscore.cli.file_options import column_options
 from radscore.cli.options import plan_options, runtime_options
+from radscore.cli.outputs import write_and_print
 from radscore.errors import InputError, OptionError
 from radscore.files.comparison import ENDINGS, check_output, is_plot
 from radscore.files.comparison.data import as_json
@@ -28,7 +29,7 @@ from radscore.pipeline.comparison_design import (
     printable,
 )
 from radscore.pipeline.plan import Plan
-from radscore.pipeline.run import run_systems
+from radscore.workflows.stages import run_in_stages
 
 _FILE = click.Path(path_type=Path)
 
@@ -88,20 +89,22 @@ def compare(
             metrics=len(plan.names), systems=len(systems), contrasts=len(design.contrasts), groups=groups
         )
 
-    results = run_systems(plan, [table.predictions for table in tables], tables[0].references, runtime)
+    predictions = [table.predictions for table in tables]
+    results, interruption = run_in_stages(plan, predictions, tables[0].references, runtime)
     if not leads(runtime.distributed):
         return
     comparison = compare_results(results, design, plan.resampling)
-    try:
-        # Files come first, so that a closed pipe cannot lose them. With no score, older ones are kept.
-        for output in outputs if comparison.metrics else []:
-            comparison.write(output)
-            click.echo(f"Wrote {output}", err=True)
-    finally:
+
+    def show() -> None:
         if print_json:
             click.echo(as_json(comparison), nl=False)
         elif comparison.metrics:
             print_comparison(comparison)
+
+    # Older files are worth more than one without scores, or one that its user broke off.
+    write_and_print(outputs if comparison.metrics and not interruption else [], comparison.write, show)
+    if interruption:
+        raise interruption
     comparison.require_complete()
 
 

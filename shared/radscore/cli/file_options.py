@@ -1,15 +1,11 @@
 """The flags that say how to read a file whose layout is not recognised."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
-
 import click
 
+from radscore.cli.options import Flags, flag_group
 from radscore.files.reading import Columns
 
-# Each field of Columns, with its flag and click's settings for it.
-_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+_FLAGS: Flags = {
     "prediction": (
         "--prediction-column",
         {"metavar": "NAME", "help": "Column or key of the generated reports."},
@@ -27,7 +23,10 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
         "--encoding",
         {"metavar": "NAME", "help": "Text encoding, if not UTF-8, UTF-16 or Windows-1252."},
     ),
-    "header": ("--header/--no-header", {"help": "Whether files have a header, where that is unclear."}),
+    "header": (
+        "--header/--no-header",
+        {"default": None, "help": "Whether files have a header, where that is unclear."},
+    ),
     "blank_lines": (
         "--blank-lines",
         {
@@ -38,14 +37,5 @@ _FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def column_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the flags to a click command, which receives them as one `columns` argument."""
-
-    @wraps(command)
-    def with_columns(*args: Any, **options: Any) -> Any:
-        columns = Columns(**{field: options.pop(f"columns_{field}") for field in _FLAGS})
-        return command(*args, columns=columns, **options)
-
-    for field, (flag, settings) in reversed(_FLAGS.items()):
-        click.option(flag, f"columns_{field}", default=None, **settings)(with_columns)
-    return with_columns
+# Gives a command `columns`.
+column_options = flag_group("columns", Columns, _FLAGS)

@@ -10,16 +10,15 @@ from radscore.cli.file_options import column_options
 from radscore.cli.options import (
     RESAMPLING_FLAGS,
     SCORER_FLAGS,
+    Flags,
     Function,
     flag_group,
     runtime_options,
-    scorer_options,
+    scorer_settings,
 )
 from radscore.files.reading import Columns
 from radscore.inference.runtime import Runtime
-from radscore.workflows.request import OUTPUT_MODES, RESULTS_FOLDER, Request
-
-Flags = dict[str, tuple[str, dict[str, Any]]]
+from radscore.workflows.request import OUTPUT_MODES, RESULTS_FOLDER, Request, sets_intervals
 
 _PATH = click.Path(path_type=Path)
 _INPUT_FLAGS: Flags = {
@@ -93,10 +92,9 @@ def request_and_settings(
         filepath=filepath,
         references=references,
         columns=columns,
-        bootstrap_ci=outputs["bootstrap_ci"],
+        bootstrap_ci=outputs["bootstrap_ci"] or sets_intervals(scoring),
         output_mode=outputs["output_mode"] or ("per-file" if saves else None),
         skip_existing=outputs["skip_existing"],
         results_dir=outputs["results_dir"] or RESULTS_FOLDER,
     )
-    chosen = {"options": scorer_options(scoring["options"]), "truncate": scoring["truncate"] or None}
-    return request, scoring | chosen | vars(runtime)
+    return request, scorer_settings(scoring) | vars(runtime)

@@ -1,9 +1,11 @@
 """`radscore label`: annotate a corpus."""
 
 import json
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,9 @@ import click
 
 from radscore.cli.base import Command
 from radscore.cli.file_options import column_options
-from radscore.cli.options import SCORER_FLAGS, flag_group, runtime_options, scorer_options
+from radscore.cli.options import SCORER_FLAGS, flag_group, runtime_options, scorer_settings
 from radscore.files.reading import Columns, iter_reports
-from radscore.files.writing import csv_text, replacing
+from radscore.files.writing import check_writable, csv_text, replacing
 from radscore.inference.ranks import leads
 from radscore.inference.runtime import Runtime
 from radscore.pipeline.comparison_design import printable
@@ -51,14 +53,13 @@ def label(
     runtime: Runtime,
 ) -> None:
     """Give each report's findings, or its entities and relations."""
-    lines = _file_format(output, file, labeler, as_json) if output else _json_lines if as_json else _readable
-    records = label_corpus(
-        iter_reports(file, column=column, columns=columns),
-        labeler,
-        runtime,
-        options=scorer_options(choices["options"]),
-        truncate=choices["truncate"] or None,
-    )
+    lines = _file_format(output, labeler, as_json) if output else _json_lines if as_json else _readable
+    reports = partial(iter_reports, file, column=column, columns=columns)
+    if output:
+        check_writable(output, [file])
+        if os.path.isfile(file):  # noqa: PTH113, since this never raises
+            deque(reports(), maxlen=0)  # reading is quick, and a bad row should not end hours of labelling
+    records = label_corpus(reports(), labeler, runtime, **scorer_settings(choices))
     if not leads(runtime.distributed):
         deque(records, maxlen=0)  # takes its share of the work
         return
@@ -66,14 +67,13 @@ def label(
         for line in lines(records):
             click.echo(line, nl=False)
         return
-    with replacing(output) as target:
-        target.writelines(line.encode(errors="backslashreplace") for line in lines(records))
+    first = list(islice(records, 1))  # a model that fails to load leaves no file
+    with replacing(output, keep_partial=True) as target:
+        target.writelines(line.encode(errors="backslashreplace") for line in lines(chain(first, records)))
     click.echo(f"Saved {click.format_filename(output)}", err=as_json)
 
 
-def _file_format(output: Path, file: Path, labeler: str, as_json: bool) -> Callable[[Records], Iterator[str]]:
-    if output.exists() and (not output.is_file() or (file.exists() and output.samefile(file))):
-        raise click.UsageError("--output must be an ordinary file other than the one that is read.")
+def _file_format(output: Path, labeler: str, as_json: bool) -> Callable[[Records], Iterator[str]]:
     suffix = output.suffix.lower()
     if suffix == ".csv" and not as_json and (findings := LABELERS[labeler].findings):
         return partial(_csv_lines, findings)

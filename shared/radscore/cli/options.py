@@ -1,7 +1,6 @@
 """The flags that several commands share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -11,16 +10,19 @@ import click
 from radscore.errors import OptionError
 from radscore.inference.ranks import is_launched_process
 from radscore.inference.runtime import DTYPES, Runtime
-from radscore.pipeline.plan import Plan, make_plan
+from radscore.pipeline.plan import Plan
+from radscore.pipeline.scoring import configure_with_intervals
 from radscore.scorers import registry
 from radscore.scorers.cleaning import CLEANERS
 from radscore.scorers.protocols import PROTOCOLS
 from radscore.stats.model import METHODS
 
 Function = Callable[..., Any]
+# By name, each flag and click's settings for it.
+Flags = dict[str, tuple[str, dict[str, Any]]]
 
 
-def flag_group(argument: str, build: Function, flags: dict[str, tuple[str, dict[str, Any]]]) -> Function:
+def flag_group(argument: str, build: Function, flags: Flags) -> Function:
     """A decorator that adds `flags` to a command, which gets `build(**their values)` as one argument."""
 
     def decorate(command: Function) -> Function:
@@ -51,17 +53,20 @@ def scorer_options(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
     return options
 
 
-def _plan(scorers: Sequence[str], options: Sequence[str], truncate: bool, **settings: Any) -> Plan:
-    drawing = {name: settings.pop(name) for name in RESAMPLING_FLAGS}
-    plan = make_plan(scorers or None, options=scorer_options(options), truncate=truncate or None, **settings)
-    return replace(plan, resampling=plan.resampling.overridden(drawing))
+def scorer_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    """From the values of SCORER_FLAGS to the keywords that Python callers give."""
+    return flags | {"options": scorer_options(flags["options"]), "truncate": flags["truncate"] or None}
+
+
+def _plan(scorers: Sequence[str], **flags: Any) -> Plan:
+    return configure_with_intervals(scorers or None, scorer_settings(flags))[0]
 
 
 _SCORERS_HELP = (
     f"Comma-separated, from {', '.join(registry.NAMES)}; or lite, for {', '.join(registry.GROUPS['lite'])}, "
     f"which need no weights. Default: {', '.join(registry.GROUPS['default'])}."
 )
-SCORER_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+SCORER_FLAGS: Flags = {
     "scorers": ("--scorers", {"multiple": True, "metavar": "A,B", "help": _SCORERS_HELP}),
     "protocol": (
         "--protocol",
@@ -78,7 +83,7 @@ SCORER_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "truncate": ("--truncate", {"is_flag": True, "help": "Cut long reports where the original metrics do."}),
 }
-RESAMPLING_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
+RESAMPLING_FLAGS: Flags = {
     "resamples": ("--resamples", {"type": int, "help": "Bootstrap resamples. Default: 1000."}),
     "seed": ("--seed", {"type": int, "help": "Seed of the resamples. Default: 3."}),
     "ci_level": ("--ci-level", {"type": float, "help": "Level of the intervals. Default: 0.95."}),

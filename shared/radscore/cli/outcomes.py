@@ -9,8 +9,8 @@ import click
 from radscore.cli.tables import console, count_lines, new_table, number, print_signatures
 from radscore.files.results import Value
 from radscore.pipeline.comparison_design import printable
-from radscore.workflows.outcome import Lines, Outcome
-from radscore.workflows.sheets import Sheet, is_count
+from radscore.workflows.outcome import Outcome
+from radscore.workflows.sheets import Lines, Sheet, is_count
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -20,14 +20,16 @@ def finish(outcome: Outcome, *, as_json: bool, output: Mapping[str, Any] | None 
     """Print the scores and the files' paths, and only then fail for whatever is missing."""
     if not outcome.leads:
         return
-    if as_json:
-        click.echo(json.dumps(output or outcome.to_dict()))
-    else:
-        _print_tables(outcome)
-    if outcome.files:
-        paths = [f"Saved {click.format_filename(path)}" for path in outcome.files]
-        click.echo("\n".join(paths if as_json else ["", *paths]), err=as_json)
-    outcome.require_complete()
+    try:
+        if as_json:
+            click.echo(json.dumps(output or outcome.to_dict()))
+        else:
+            _print_tables(outcome)
+        if outcome.files:
+            paths = [f"Saved {click.format_filename(path)}" for path in outcome.files]
+            click.echo("\n".join(paths if as_json else ["", *paths]), err=as_json)
+    finally:
+        outcome.conclude()  # a closed pipe hides no other failure
 
 
 def _print_tables(outcome: Outcome) -> None:
@@ -74,7 +76,7 @@ def _by_metric(outcome: Outcome, sheet: Sheet, lines: Lines, marks: Mapping[str,
         table.add_column(f"{plan.resampling.level * 100:g}% interval", no_wrap=True)
     table.add_column("Variant")
     for line, values in lines.items():
-        group = [printable(line), f"{outcome.size(sheet, line):,}"] if sheet.heading else []
+        group = [printable(line), f"{outcome.job.size(sheet, line):,}"] if sheet.heading else []
         for name, value in values.items():
             module, key = sheet.lines[line][name]
             variant = f"{plan.scorers[module].variant(key)} {marks.get(value.note or '', '')}".strip()
@@ -96,7 +98,7 @@ def _by_finding(outcome: Outcome, sheet: Sheet, lines: Lines) -> "Table":
         if outcome.job.drawing and name.startswith("F1"):
             table.add_column(f"{outcome.job.plan.resampling.level * 100:g}% interval")
     for line, values in lines.items():
-        cells = [line, f"{outcome.size(sheet, line):,}"]
+        cells = [line, f"{outcome.job.size(sheet, line):,}"]
         for name in shown:
             score = values[name].numbers["score"]
             cells.append(f"{score:,}" if is_count(first[name][1]) else number(score))

@@ -1,5 +1,6 @@
 """`radscore`: score one system."""
 
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -39,12 +40,10 @@ def main(
     if per_report and (not as_json or request.skip_existing):
         raise click.UsageError("--per-report needs --json, and its values are not saved for --skip-existing.")
     outcome = score_file(
-        request,
+        replace(request, wandb_project=wandb_project, wandb_name=wandb_name),
         settings.pop("scorers") or None,
         save_breakdowns=save_breakdowns,
         compute_green=compute_green,
-        wandb_project=wandb_project,
-        wandb_name=wandb_name,
         **settings,
     )
     finish(outcome, as_json=as_json, output=_with_reports(outcome) if per_report else None)
@@ -63,7 +62,8 @@ def _refuse_flags_before_subcommand(context: click.Context) -> None:
 
 def _with_reports(outcome: Outcome) -> dict[str, Any]:
     output, ids = outcome.to_dict(), outcome.job.table.ids
-    for name, entry in outcome.result.to_dict(per_report=True)["scores"].items():
-        output["scores"][name]["per_report"] = entry["per_report"]
+    per_report = outcome.result.to_dict(per_report=True)["scores"]
+    for name, entry in output["scores"].items():
+        entry["per_report"] = per_report[name]["per_report"]
     extras = {"details": outcome.result.details(), "ids": ids}
     return output | {part: content for part, content in extras.items() if content}

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import os
 import shutil
 import tempfile
@@ -13,19 +14,24 @@ from typing import BinaryIO
 
 from radscore.errors import OptionError, RadscoreError, StorageError
 
+logger = logging.getLogger("radscore")
+
+_NAME_CHARACTERS_KEPT = 50  # a name may have 255 bytes
 # A spreadsheet runs a cell that starts with one of these. The quote is here so that escaping can be undone.
 _NEEDS_QUOTE = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 @contextmanager
-def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+def replacing(path: Path, *, private: bool = False, keep_partial: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete.
 
     A private one is its owner's alone from the start, whatever the mode of the file that it replaces.
+    With `keep_partial`, what was written before a failure stays beside it, under a name that says so.
     """
     mode = 0o600 if private else 0o666
     target = Path(os.path.realpath(path))
-    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    shown = target.name[:_NAME_CHARACTERS_KEPT] if keep_partial else ""
+    partial = target.with_name(f"{shown}.{uuid.uuid4().hex[:12]}.partial")
     with _explaining_failure(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -37,7 +43,10 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             partial.replace(target)
         finally:
-            partial.unlink(missing_ok=True)
+            if keep_partial and partial.exists() and partial.stat().st_size:
+                logger.warning(f"What was written so far is in {partial}.")
+            else:
+                partial.unlink(missing_ok=True)
 
 
 def check_writable(

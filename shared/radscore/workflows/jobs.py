@@ -35,6 +35,9 @@ class Job:
     def drawing(self) -> Drawing | None:
         return Drawing(self.plan.resampling, self.studies) if self.request.bootstrap_ci else None
 
+    def size(self, sheet: Sheet, line: str) -> int:
+        return len(sheet.groups.get(line, self.references))
+
     def labels(self, sheet: Sheet, line: str) -> dict[str, str]:
         protocol = {"protocol": self.plan.protocol} if self.plan.protocol else {}
         return {**protocol, **self.settings, **({sheet.heading: line} if sheet.heading else {})}

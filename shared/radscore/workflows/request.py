@@ -1,14 +1,17 @@
 """What to read and where its results go."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from radscore.errors import OptionError, unknown
 from radscore.files.reading import Columns, PairTable, read_pairs
 from radscore.files.reading.formats import FilePath
 from radscore.files.results import ResultFile, Source
+from radscore.stats import INTERVAL_SETTINGS
+from radscore.workflows import tracking
 
 OUTPUT_MODES = ("per-file", "per-experiment")
 RESULTS_FOLDER = "results"
@@ -25,12 +28,18 @@ class Request:
     output_mode: str | None = "per-file"  # None saves nothing
     skip_existing: bool = False
     results_dir: FilePath = RESULTS_FOLDER
+    wandb_project: str | None = None
+    wandb_name: str | None = None
 
     def __post_init__(self) -> None:
         if self.output_mode is not None and self.output_mode not in OUTPUT_MODES:
             raise unknown("output mode", self.output_mode, OUTPUT_MODES)
         if self.skip_existing and self.output_mode is None:
             raise OptionError("skip_existing needs an output mode, to know where results are saved.")
+        if self.wandb_project:
+            tracking.check_installed()
+        elif self.wandb_name:
+            raise OptionError("A name for Weights & Biases needs a project too.")
 
     def read(self, fields: Sequence[str] = (), *, need_references: bool = True) -> PairTable:
         return read_pairs(
@@ -62,6 +71,11 @@ class Request:
             return ResultFile(results.joinpath(*below[:2]), _SHARED_STEM, ending, self.source, shared=True)
         stem = f"file-{path.stem}" if path.stem.casefold().startswith(_SHARED_STEM) else path.stem
         return ResultFile(results.joinpath(*below), stem, ending, self.source, shared=False)
+
+
+def sets_intervals(settings: Mapping[str, Any]) -> bool:
+    """Whoever says how intervals are drawn wants them."""
+    return any(settings.get(name) is not None for name in INTERVAL_SETTINGS)
 
 
 def _absolute(path: FilePath) -> Path:

@@ -13,6 +13,7 @@ from radscore.workflows.fields import WEIGHTED_AVERAGE, Groups
 from radscore.workflows.weighting import weighted_intervals, weighted_scores
 
 Names = Mapping[str, tuple[str, str]]  # each score's printed name, with its module and key
+Lines = dict[str, dict[str, Value]]  # a sheet's values, by line and name
 Part = Literal["scores", "categories", "conditions", "targets"]
 OVERALL = ""  # the only line of a table without groups
 
@@ -45,7 +46,7 @@ def line_drawing(sheet: Sheet, line: str, drawing: Drawing | None) -> Drawing | 
     return drawing.within_group() if drawing and line in sheet.groups else drawing
 
 
-def fill(sheet: Sheet, result: Result, drawing: Drawing | None) -> dict[str, dict[str, Value]]:
+def fill(sheet: Sheet, result: Result, drawing: Drawing | None) -> Lines:
     """Each line's values, for the modules that the result has."""
     ungrouped = [names for line, names in sheet.lines.items() if line not in sheet.groups]
     weights = list(sheet.groups.values()) if WEIGHTED_AVERAGE in sheet.lines else None

@@ -15,6 +15,7 @@ from typing import Any
 
 from radscore.errors import OptionError, StorageError, how_to_install
 
+SECONDS_TO_WAIT = 300  # wandb itself would retry a server that has gone away for days
 _CAPTURE_OFF: dict[str, Any] = {
     "console": "off",
     "save_code": False,
@@ -42,13 +43,20 @@ def log_numbers(summary: Mapping[str, Any], *, project: str, name: str | None) -
                 numbers[metric if part == "score" else f"{metric}_{part}"] = entry[part]
     # WANDB_SERVICE would tie the run to one that the caller has open.
     environment = {key: value for key, value in os.environ.items() if key != "WANDB_SERVICE"}
-    child = subprocess.run(
-        [sys.executable, "-m", __name__],
-        input=json.dumps({"project": project, "name": name, "numbers": numbers}),
-        env=environment | {"WANDB_ERROR_REPORTING": "false", "PYTHONSAFEPATH": "1"},
-        capture_output=True,
-        text=True,
-    )
+    try:
+        child = subprocess.run(
+            [sys.executable, "-m", __name__],
+            input=json.dumps({"project": project, "name": name, "numbers": numbers}),
+            env=environment | {"WANDB_ERROR_REPORTING": "false", "PYTHONSAFEPATH": "1"},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=SECONDS_TO_WAIT,
+        )
+    except subprocess.TimeoutExpired:
+        raise StorageError(
+            f"Cannot log to Weights & Biases: no answer in {SECONDS_TO_WAIT} seconds."
+        ) from None
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2]
         raise StorageError(f"Cannot log to Weights & Biases: {cause}")

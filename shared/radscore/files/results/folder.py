@@ -14,7 +14,7 @@ from radscore.errors import RadscoreError, StorageError
 from radscore.files.reading.text import marked_encoding
 from radscore.files.results.encoding import decode, encode
 from radscore.files.results.rows import Row, Source
-from radscore.files.writing import replacing
+from radscore.files.writing import check_writable, replacing
 
 logger = logging.getLogger("radscore")
 
@@ -43,6 +43,11 @@ class ResultFile:
         """The source's rows. Files are replaced whole, so reading needs no lock."""
         with self._explaining_failure():
             return [row for row in self._find().rows if row.source == self.source]
+
+    def check_writable(self) -> None:
+        check_writable(self.folder, folder=True)
+        with self._explaining_failure():
+            self._find()
 
     def add(self, rows: Sequence[Row]) -> Path:
         from filelock import FileLock
