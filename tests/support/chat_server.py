@@ -2,6 +2,8 @@
 
 import json
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -39,7 +41,10 @@ def error(status, call, **fields):
 
 
 class ChatServer(ThreadingHTTPServer):
-    """`script` maps a `Call` to a `Response`, or to None to keep the client waiting until the server ends."""
+    """`script` maps a `Call` to a `Response`, or to None to keep the client waiting until the server ends.
+
+    A body that is an iterator of bytes is sent as it comes, under a length that it never reaches.
+    """
 
     request_queue_size = 128
 
@@ -72,14 +77,19 @@ class _Handler(BaseHTTPRequestHandler):
         if response is None:
             self.server.ended.wait()
             return
-        payload = response.body if isinstance(response.body, bytes) else json.dumps(response.body).encode()
+        parts, length = response.body, 1 << 60
+        if not isinstance(parts, Iterator):
+            parts = [parts if isinstance(parts, bytes) else json.dumps(parts).encode()]
+            length = len(parts[0])
         self.send_response(response.status)
-        for name, value in [("content-type", "application/json"), ("content-length", len(payload))]:
+        for name, value in [("content-type", "application/json"), ("content-length", length)]:
             self.send_header(name, value)
         for name, value in response.headers:
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(payload)
+        with suppress(ConnectionError):
+            for part in parts:
+                self.wfile.write(part)
 
     def log_message(self, *arguments):
         pass

@@ -37,7 +37,8 @@ def test_a_batch_gives_the_tokens_that_generate_gives_each_prompt_alone(family):
     chance = random.Random(0)
     start = chance.choices(range(4, 40), k=10)
     tasks = [
-        Task(start + chance.choices(range(4, 40), k=extra), 20 - extra) for extra in (3, 0, 12, 1, 7, 0, 5)
+        Task(start + chance.choices(range(4, 40), k=extra), 20 - extra, STOPS)
+        for extra in (3, 0, 12, 1, 7, 0, 5)
     ]
     with seeded(0):
         model = AutoModelForCausalLM.from_config(config).eval()
@@ -48,7 +49,7 @@ def test_a_batch_gives_the_tokens_that_generate_gives_each_prompt_alone(family):
             for task in tasks
         ]
         assert len(set(map(len, expected))) > 2
-        assert generate(model, STOPS, tasks) == expected
+        assert generate(model, tasks) == expected
 
 
 def ask(asked, model=REPOSITORY, **runtime):
@@ -62,10 +63,10 @@ def chats(count, max_tokens=50):
 def test_work_is_shared_and_finished_sequences_leave(standins, monkeypatch):
     shapes = []
 
-    def watched(model, stops, tasks):
+    def watched(model, tasks):
         embeddings = model.get_input_embeddings()
         with embeddings.register_forward_pre_hook(lambda _, ids: shapes.append(ids[0].numel())):
-            return generate(model, stops, tasks)
+            return generate(model, tasks)
 
     monkeypatch.setattr(network, "generate", watched)
     start = tuple(range(300, 400))
@@ -77,11 +78,11 @@ def test_work_is_shared_and_finished_sequences_leave(standins, monkeypatch):
 def test_batches_shrink_when_memory_runs_out(standins, monkeypatch):
     expected, sizes = ask(chats(8, 1000)), []
 
-    def cramped(model, stops, tasks):
+    def cramped(model, tasks):
         sizes.append(len(tasks))
         if len(tasks) > 2:
             raise torch.OutOfMemoryError
-        return generate(model, stops, tasks)
+        return generate(model, tasks)
 
     monkeypatch.setattr(network, "generate", cramped)
     assert ask(chats(8, 1000)) == expected

@@ -1,9 +1,11 @@
 """The chat interface against a scripted server."""
 
+import itertools
 import logging
 import pickle
 import socket
 import threading
+import time
 import traceback
 from collections import Counter
 
@@ -11,7 +13,7 @@ import pytest
 
 from radscore.errors import ModelError, OptionError
 from radscore.inference.chat import Message, Reply, Request, ServedModel, Tokens
-from radscore.inference.chat.client import connect
+from radscore.inference.chat.connection import connect
 from radscore.inference.runtime import Runtime
 from support.chat_server import ChatServer, Response, answer, error
 
@@ -101,6 +103,15 @@ def test_a_time_out_is_retried_then_fails_that_request():
         (lambda call: Response(200, {"choices": []}), "not in OpenAI's format"),
         (lambda call: Response(200, [call.text]), "not in OpenAI's format"),
         (lambda call: answer({"text": call.text}), "not in OpenAI's format"),
+        (lambda call: Response(200, f'{{"choices": [{{"text": "{call.text}'.encode()), "not in OpenAI's"),
+        (lambda call: Response(200, b"[" * 100_000), "not in OpenAI's format"),
+        (lambda call: Response(400, b"[" * 100_000), "status 400|not in OpenAI's format"),
+        (lambda call: Response(200, b"\xff\xfe\x00"), "not in OpenAI's format"),
+        (lambda call: Response(200, iter([call.text.encode()])), "a broken one"),
+        (lambda call: Response(200, itertools.repeat(b" " * 100_000)), "over 8,000,000 bytes"),
+        (lambda call: Response(500, itertools.repeat(b" " * 100_000)), "over 8,000,000 bytes"),
+        (lambda call: answer(call.text, "abort"), "broke off"),
+        (lambda call: error(429, call, code="insufficient_quota"), "the account's credit"),
     ],
 )
 def test_an_unusable_server_fails_fast_and_leaks_nothing(script, cause, monkeypatch, caplog, capfd):
@@ -113,6 +124,70 @@ def test_an_unusable_server_fails_fast_and_leaks_nothing(script, cause, monkeypa
     seen = " ".join([*traceback.format_exception(failure.value), caplog.text, *capfd.readouterr()])
     assert KEY not in seen
     assert PATIENT not in seen
+
+
+def test_a_body_that_trickles_for_ever_fails_that_request():
+    trickle = (time.sleep(0.01) or b" " for _ in itertools.count())
+    with ChatServer(lambda call: echo(call) if call.is_probe else Response(200, trickle)) as server:
+        assert ask(server, requests("a"), timeout=0.7, retries=0)[0].problem == "no answer in time"
+
+
+def test_odd_values_in_an_answer_do_no_harm():
+    with ChatServer(lambda call: answer("a\ud800", None, float("inf"))) as server:
+        assert ask(server, requests("a")) == [Reply("a?", "stop", 0, 5)]
+
+
+def test_a_slow_caller_holds_back_requests_so_that_a_kill_loses_few_answers():
+    with ChatServer(echo) as server:
+        model = ServedModel(url=server.url, model="m", concurrency=3)
+        for saved, _ in enumerate(model.replies(numbered(12), Runtime())):
+            time.sleep(0.02)
+            assert len(server.calls) <= saved + 3
+
+
+def test_a_model_that_refuses_max_tokens_gets_its_newer_name():
+    def azure(call):
+        refusal = error(400, call, param="max_tokens", code="unsupported_parameter")
+        return refusal if "max_tokens" in call.body else echo(call)
+
+    with ChatServer(azure) as server:
+        assert [reply.text for reply in ask(server, requests("a", "b"), concurrency=1)] == ["A", "B"]
+    assert [call.body.get("max_completion_tokens") for call in server.calls] == [None, 50, 50]
+
+
+def test_a_limit_past_the_context_is_dropped_and_a_prompt_past_it_is_named():
+    def vllm(call):
+        if len(call.text) + call.body.get("max_tokens", 1) > 55:
+            return error(400, call, message=f"The maximum context length is 55 tokens: {call.text}")
+        return echo(call)
+
+    with ChatServer(vllm) as server:
+        fits, too_long = ask(server, requests("a" * 54, "a" * 55))
+    assert (fits.text, too_long.finish) == ("A" * 54, "failed")
+    assert too_long.problem == "the prompt does not fit the context that it gives the model"
+
+
+@pytest.mark.parametrize("behind_gateway", [False, True])
+def test_ollama_is_not_left_to_cut_a_prompt(behind_gateway):
+    """The responses are those of Ollama 0.24."""
+
+    def ollama(call):
+        if call.path == "/v1/chat/completions":
+            return Response(200, answer(call.text[-5:]).body | {"system_fingerprint": "fp_ollama"})
+        if behind_gateway or call.path != "/api/chat":
+            return error(404, call)
+        if len(call.text) > 5 and call.body["truncate"] is call.body["shift"] is False:
+            return Response(400, {"error": "the input length exceeds the context length"})
+        used = {"prompt_eval_count": 3, "eval_count": call.body["options"]["num_predict"]}
+        return Response(200, {"message": {"content": call.text}, "done_reason": "length", **used})
+
+    with ChatServer(ollama) as server:
+        replies = ask(server, requests("short", "far too long"), concurrency=1)
+    if behind_gateway:
+        assert [reply.text for reply in replies] == ["short", " long"]
+    else:
+        assert (replies[0], replies[1].finish) == (Reply("short", "length", 3, 50), "failed")
+    assert len(server.texts) == 3
 
 
 def test_a_dead_server_is_an_error():

@@ -1,6 +1,6 @@
-"""RadLlama's tokenizer, which GREEN's judge shares, without the code that its repository asks to run.
+"""The tokenizers of RadLlama and RadPhi, which GREEN's judges share, without the code that they ask to run.
 
-For text, that code is Llama's SentencePiece tokenizer as transformers 4 has it.
+For text, that code is the slow tokenizer of Llama or of CodeGen, as transformers 4 has them.
 """
 
 import json
@@ -19,8 +19,20 @@ def tokenizer_settings(folder: Path) -> dict[str, Any]:
 
 
 def is_radllama(folder: Path) -> bool:
-    code = str(tokenizer_settings(folder).get("auto_map"))
-    return "tokenization_chexagent" in code and (folder / _PIECES).is_file()
+    return _names_own_code(folder) and (folder / _PIECES).is_file()
+
+
+def stock_tokenizer_class(folder: Path) -> Any:
+    """The class of transformers that stands in for the repository's own, or None if it has none."""
+    import transformers
+
+    if not _names_own_code(folder):
+        return None
+    return transformers.LlamaTokenizerFast if is_radllama(folder) else transformers.CodeGenTokenizerFast
+
+
+def _names_own_code(folder: Path) -> bool:
+    return "tokenization_chexagent" in str(tokenizer_settings(folder).get("auto_map"))
 
 
 class PieceEncoder:

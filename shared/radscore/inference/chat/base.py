@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -40,6 +40,10 @@ class Reply:
     problem: str = ""  # why it failed, in words that are safe to show
 
 
+# Each request's place with its reply, as they arrive. Closing it gives up the requests that are left.
+Arrivals = Generator[tuple[int, Reply], None, None]
+
+
 class ChatModel(ABC):
     """Implementations are frozen dataclasses that hold neither weights nor keys."""
 
@@ -50,8 +54,8 @@ class ChatModel(ABC):
         """All that a reply depends on besides its request, for signatures and cache keys."""
 
     @abstractmethod
-    def replies(self, requests: Sequence[Request], runtime: Runtime) -> Iterator[tuple[int, Reply]]:
-        """Each request's place with its reply, as they arrive. ModelError if the model cannot be used."""
+    def replies(self, requests: Sequence[Request], runtime: Runtime) -> Arrivals:
+        """Raises ModelError if the model cannot be used."""
 
 
 def defuse(text: str, control_tokens: Iterable[str]) -> str:

@@ -1,127 +1,124 @@
-"""One request through the openai client, which does the retrying.
-
-Its errors hold the server's words, which may quote the prompt, so none of them leaves this module.
-"""
+"""One request and its reply, in the dialects of OpenAI's API that servers speak."""
 
 import re
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import openai
 
-from radscore.errors import ModelError
 from radscore.inference.chat.base import Reply, Request, Tokens
-from radscore.inference.chat.server import KEY_VARIABLE, ServedModel
+from radscore.inference.chat.failures import Failure, exceeds_context, explain
+from radscore.inference.chat.server import ServedModel
 
-_SECONDS_TO_CONNECT = 10
-# The client adds headers from OPENAI_ variables, which are no business of another server.
-_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 # A server's control tokens are unknown here. These are the forms that chat templates use.
 _CONTROL_TOKEN = re.compile(
     r"<(?=[|｜]|/?(?:s|bos|eos|\w{1,20}_of_turn)>|\w{1,20}\|>)|\[(?=/?(?:INST|SYSTEM_PROMPT|TOOL_[A-Z]+)\])"
 )
-_ADVICE = {
-    401: f"Put its key in {KEY_VARIABLE}, or name the variable that holds it as key_variable",
-    402: "Check the account's credit",
-    403: "Check that the key may use this model",
-    404: "Check the model's name, and the URL, which usually ends in /v1",
-    405: "Check the URL, which usually ends in /v1",
-}
-_PARAMETER_ADVICE = {"temperature": "; this model may take only temperature=1", "model": "; check the model"}
-_REFUSED = (400, 413, 422)
+_CUT_OFF = ("length", "model_length", "content_filter")
+# With these reasons, status 200 brings whatever had been written by then.
+_BROKEN_OFF = ("abort", "error", "insufficient_system_resource")
 
-
-class Failure(NamedTuple):
-    problem: str
-    fatal: bool = False  # every other request would fail too
-    refused: bool = False  # the server turned down this request as it stands, for instance as too long
-
-
-def connect(server: ServedModel, key: str) -> openai.AsyncOpenAI:
-    async def set_headers(request: Any) -> None:
-        for name in set(request.headers) - _HEADERS:
-            if not (server.is_openai and name.startswith("openai-")):
-                del request.headers[name]
-        if key:
-            request.headers["authorization"] = f"Bearer {key}"
-
-    try:
-        transport = openai.DefaultAsyncHttpxClient(
-            follow_redirects=False,
-            trust_env=server.url.startswith("https"),  # A proxy could read plain HTTP.
-            event_hooks={"request": [set_headers]},
-        )
-    except (ImportError, OSError, ValueError) as error:  # Its words may hold a proxy's password.
-        raise ModelError(
-            f"The environment's proxy or certificate settings cannot be used ({type(error).__name__})."
-        ) from None
-    return openai.AsyncOpenAI(
-        base_url=server.url,
-        api_key="set for each request",
-        max_retries=server.retries,
-        timeout=openai.Timeout(server.timeout, connect=min(server.timeout, _SECONDS_TO_CONNECT)),
-        http_client=transport,
-    )
+Messages = list[dict[str, str]]
 
 
 async def ask(client: openai.AsyncOpenAI, server: ServedModel, request: Request) -> Reply | Failure:
     try:
-        return await _ask(client, server, request)
-    except openai.APIStatusError as error:
-        return _status_failure(error.status_code, error.param)
-    except openai.APITimeoutError:
-        return Failure("no answer in time")
-    except openai.APIConnectionError:
-        return Failure("no connection, or an untrusted certificate")
-    except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError):
-        # The client hands back whatever came with status 200, unchecked.
-        return Failure("an answer that is not in OpenAI's format")
+        if isinstance(request.prompt, Tokens):
+            return await _complete(client, server, request.prompt, request.max_tokens)
+        messages = [
+            {"role": message.role, "content": _CONTROL_TOKEN.sub(r"\g<0> ", message.content)}
+            for message in request.prompt
+        ]
+        return await _chat(client, server, messages, request.max_tokens)
+    # The client hands back whatever came with status 200, unchecked.
+    except (openai.OpenAIError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        return explain(error)
 
 
-async def _ask(client: openai.AsyncOpenAI, server: ServedModel, request: Request) -> Reply | Failure:
-    # OpenAI's newer models know only the first name, and many other servers only the second.
-    limit = "max_completion_tokens" if server.is_openai else "max_tokens"
-    settings: Any = {"model": server.model, "temperature": server.temperature, limit: request.max_tokens}
-    if isinstance(request.prompt, Tokens):
-        return await _complete(client, request.prompt, settings)
-    messages: Any = [
-        {"role": message.role, "content": _CONTROL_TOKEN.sub(r"\g<0> ", message.content)}
-        for message in request.prompt
-    ]
-    response = await client.chat.completions.create(messages=messages, **settings)
-    return _reply(response, response.choices[0].message.content)
+async def _chat(
+    client: openai.AsyncOpenAI, server: ServedModel, messages: Messages, max_tokens: int
+) -> Reply | Failure:
+    dialect = server.dialect
+    if dialect.is_ollama:
+        return await _ollama_chat(client, server, messages, max_tokens)
+    response = await _openai_chat(client, server, messages, max_tokens)
+    if response.get("system_fingerprint") == "fp_ollama" and dialect.is_ollama is not False:
+        try:
+            reply = await _ollama_chat(client, server, messages, max_tokens)
+        except openai.APIStatusError as error:
+            if not explain(error).fatal:
+                raise
+            dialect.is_ollama = False  # A gateway passes on only OpenAI's API.
+        else:
+            dialect.is_ollama = True
+            return reply
+    return _choice(response, response["choices"][0]["message"].get("content"))
 
 
-async def _complete(client: openai.AsyncOpenAI, prompt: Tokens, settings: Any) -> Reply | Failure:
-    # Only this endpoint applies no chat template. OpenAI is retiring it, and so `client.completions` warns.
-    post = partial(client.post, "/completions", cast_to=openai.types.Completion)
+async def _openai_chat(
+    client: openai.AsyncOpenAI, server: ServedModel, messages: Messages, max_tokens: int | None
+) -> Any:
+    # OpenAI's newer models know only the first name, on Azure too, and many other servers only the second.
+    limit = "max_completion_tokens" if server.is_openai or server.dialect.refuses_max_tokens else "max_tokens"
+    body = {"model": server.model, "messages": messages, "temperature": server.temperature}
     try:
-        response = await post(body={"prompt": prompt.ids or prompt.text, **settings})
+        return await _post(client, "/chat/completions", body | ({limit: max_tokens} if max_tokens else {}))
+    except openai.APIStatusError as error:
+        if limit == "max_tokens" and (error.code, error.param) == ("unsupported_parameter", limit):
+            server.dialect.refuses_max_tokens = True
+        elif max_tokens and exceeds_context(error):
+            max_tokens = None  # vLLM refuses a limit above what the context leaves, and then gives that much.
+        else:
+            raise
+    return await _openai_chat(client, server, messages, max_tokens)
+
+
+async def _ollama_chat(
+    client: openai.AsyncOpenAI, server: ServedModel, messages: Messages, max_tokens: int
+) -> Reply | Failure:
+    """Ollama silently cuts a prompt that does not fit. Only its own API can forbid that."""
+    options = {"num_predict": max_tokens, "temperature": server.temperature, "top_p": 1}
+    body = {"model": server.model, "messages": messages, "options": options}
+    url = f"{server.url.rstrip('/').removesuffix('/v1')}/api/chat"
+    response = await _post(client, url, body | dict.fromkeys(("stream", "truncate", "shift"), False))
+    used = response.get("prompt_eval_count"), response.get("eval_count")
+    return _reply(response["message"]["content"], response.get("done_reason", "abort"), *used)
+
+
+async def _complete(
+    client: openai.AsyncOpenAI, server: ServedModel, prompt: Tokens, max_tokens: int
+) -> Reply | Failure:
+    """This endpoint applies no chat template, except on Ollama."""
+    body = {"model": server.model, "temperature": server.temperature, "max_tokens": max_tokens}
+    try:
+        response = await _post(client, "/completions", body | {"prompt": prompt.ids or prompt.text})
     except (openai.BadRequestError, openai.UnprocessableEntityError):
-        response = await post(body={"prompt": prompt.text, **settings})
-    reply = _reply(response, response.choices[0].text)
-    if prompt.ids and reply.prompt_tokens not in (0, len(prompt.ids)):
+        response = await _post(client, "/completions", body | {"prompt": prompt.text})
+    reply = _choice(response, response["choices"][0]["text"])
+    if isinstance(reply, Reply) and prompt.ids and reply.prompt_tokens not in (0, len(prompt.ids)):
         return Failure(
             f"it read {reply.prompt_tokens} tokens for a prompt of {len(prompt.ids)}, so the model would not "
-            "get the prompt it was trained on. Use a server that takes token ids",
+            "get the prompt it was trained on. Use a server that takes token ids, such as vLLM or llama.cpp",
             fatal=True,
         )
     return reply
 
 
-def _reply(response: Any, text: str | None) -> Reply:
+async def _post(client: openai.AsyncOpenAI, path: str, body: dict[str, Any]) -> Any:
+    return await client.post(path, body=body, cast_to=object)
+
+
+def _choice(response: Any, text: object) -> Reply | Failure:
+    usage = response.get("usage") or {}
+    used = usage.get("prompt_tokens"), usage.get("completion_tokens")
+    return _reply(text, response["choices"][0].get("finish_reason"), *used)
+
+
+def _reply(text: object, reason: object, *used: object) -> Reply | Failure:
+    if reason in _BROKEN_OFF:
+        return Failure("an answer that it broke off")
     if not isinstance(text, str | None):
         raise TypeError
-    used = [int(getattr(response.usage, name, 0) or 0) for name in ("prompt_tokens", "completion_tokens")]
-    cut_off = response.choices[0].finish_reason in ("length", "content_filter")
-    return Reply(text or "", "length" if cut_off else "stop", used[0], used[1])
-
-
-def _status_failure(status: int, parameter: object) -> Failure:
-    if status < 400:
-        return Failure(
-            f"status {status}, a redirect, which is never followed. Give the final URL", fatal=True
-        )
-    if status in _ADVICE:
-        return Failure(f"status {status}. {_ADVICE[status]}", fatal=True)
-    return Failure(f"status {status}{_PARAMETER_ADVICE.get(str(parameter), '')}", refused=status in _REFUSED)
+    read, written = (count if type(count) is int and count > 0 else 0 for count in used)
+    # JSON can spell half of a surrogate pair, which no file takes.
+    whole = (text or "").encode(errors="replace").decode()
+    return Reply(whole, "length" if reason in _CUT_OFF else "stop", read, written)

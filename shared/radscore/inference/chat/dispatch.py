@@ -11,7 +11,9 @@ from anyio.from_thread import start_blocking_portal
 
 from radscore.errors import ModelError
 from radscore.inference.chat.base import Message, Reply, Request, Tokens
-from radscore.inference.chat.client import Failure, ask, connect
+from radscore.inference.chat.client import ask
+from radscore.inference.chat.connection import connect
+from radscore.inference.chat.failures import Failure
 from radscore.inference.chat.server import ServedModel
 
 _MOST_FAILURES_IN_A_ROW = 20
@@ -20,15 +22,13 @@ _PROBE_TOKENS = 16
 
 def dispatch(server: ServedModel, requests: Sequence[Request]) -> Iterator[tuple[int, Reply]]:
     arrivals: SimpleQueue[tuple[int, Reply] | None] = SimpleQueue()
-    key = server.key()
-
-    async def run() -> str | None:
-        return await _Dispatcher(server, key, requests, arrivals.put).run()
-
     with start_blocking_portal() as portal:
-        outcome = portal.start_task_soon(run)
+        dispatcher = portal.call(_Dispatcher, server, server.key(), requests, arrivals.put)
+        outcome = portal.start_task_soon(dispatcher.run)
         outcome.add_done_callback(lambda _: arrivals.put(None))
-        yield from iter(arrivals.get, None)
+        for arrival in iter(arrivals.get, None):
+            yield arrival
+            portal.call(dispatcher.places.release)
     if problem := outcome.result():
         raise ModelError(f"The server {server.url} cannot run {server.model}: {problem}.")
 
@@ -42,7 +42,10 @@ class _Dispatcher:
         deliver: Callable[[tuple[int, Reply]], None],
     ) -> None:
         self._server, self._client, self._deliver = server, connect(server, key), deliver
-        self._waiting = iter(enumerate(requests))
+        # A request holds its place until the caller has dealt with its reply. So a caller that saves replies
+        # slowly builds no backlog of paid answers for a kill to lose.
+        self.places = anyio.Semaphore(server.concurrency)
+        self._requests = requests
         self._probe = _probe_like(requests[0])
         self._probing = anyio.Lock()
         self._last_answer = anyio.current_time()
@@ -54,22 +57,25 @@ class _Dispatcher:
         async with self._client, anyio.create_task_group() as watch:
             watch.start_soon(self._give_up_on_silence, watch.cancel_scope)
             async with anyio.create_task_group() as workers:
-                for _ in range(self._server.concurrency):
-                    workers.start_soon(self._work)
+                for place, request in enumerate(self._requests):
+                    await self.places.acquire()
+                    if self._problem:
+                        break
+                    workers.start_soon(self._work, place, request)
             watch.cancel_scope.cancel()
         return self._problem
 
-    async def _work(self) -> None:
-        while not self._problem and (waiting := next(self._waiting, None)):
-            place, request = waiting
-            outcome = await ask(self._client, self._server, request)
-            if isinstance(outcome, Reply):
-                self._last_answer, self._failures_in_a_row = anyio.current_time(), 0
-                self._deliver((place, outcome))
-                continue
-            await self._examine(outcome)
-            if not self._problem:
-                self._deliver((place, Reply("", "failed", problem=outcome.problem)))
+    async def _work(self, place: int, request: Request) -> None:
+        outcome = await ask(self._client, self._server, request)
+        if isinstance(outcome, Reply):
+            self._last_answer, self._failures_in_a_row = anyio.current_time(), 0
+            self._deliver((place, outcome))
+            return
+        await self._examine(outcome)
+        if self._problem:
+            self.places.release()
+        else:
+            self._deliver((place, Reply("", "failed", problem=outcome.problem)))
 
     async def _examine(self, failure: Failure) -> None:
         """Tell a request that the server cannot answer from a server that can answer nothing."""

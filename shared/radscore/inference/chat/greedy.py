@@ -19,6 +19,7 @@ _PLAIN_LAYERS = {"full_attention", "sliding_attention"}
 class Task:
     prompt: Sequence[int] = field(repr=False)
     room: int
+    stops: Container[int]
 
     def __len__(self) -> int:
         return len(self.prompt) + self.room
@@ -31,7 +32,7 @@ def has_plain_cache(config: Any) -> bool:
     return bool(getattr(config, "num_attention_heads", None)) and set(kinds) <= _PLAIN_LAYERS
 
 
-def generate(model: Any, stops: Container[int], tasks: Sequence[Task]) -> list[list[int]]:
+def generate(model: Any, tasks: Sequence[Task]) -> list[list[int]]:
     """Each task's new tokens, with the stop token if it reached one."""
     layers, tokens = _read_prompts(model, tasks)
     cache = Cache(layers=list(layers))
@@ -42,9 +43,9 @@ def generate(model: Any, stops: Container[int], tasks: Sequence[Task]) -> list[l
     while True:
         # From the back, so that the row that fills a gap has been dealt with.
         for row in reversed(range(len(active))):
-            answer = answers[active[row]]
+            answer, task = answers[active[row]], tasks[active[row]]
             answer.append(tokens[row])
-            if answer[-1] in stops or len(answer) == tasks[active[row]].room:
+            if answer[-1] in task.stops or len(answer) == task.room:
                 active[row] = active[-1]
                 active.pop()
                 for layer in layers:
@@ -54,7 +55,7 @@ def generate(model: Any, stops: Container[int], tasks: Sequence[Task]) -> list[l
         column, skipped = cache.get_seq_length(), padding[active, None]
         tokens = _next_tokens(
             model,
-            [answers[task][-1:] for task in active],
+            [answers[place][-1:] for place in active],
             cache,
             attention_mask=torch.arange(column + 1, device=model.device) >= skipped,
             position_ids=column - skipped,

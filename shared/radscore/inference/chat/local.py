@@ -1,9 +1,9 @@
 """A transformers model in this process, decoded greedily."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from radscore.inference.chat.base import ChatModel, Reply, Request
+from radscore.inference.chat.base import Arrivals, ChatModel, Request
 from radscore.inference.models import loaded
 from radscore.inference.runtime import Runtime
 from radscore.inference.sources import Source
@@ -18,7 +18,7 @@ class LocalModel(ChatModel):
     def settings(self, runtime: Runtime) -> dict[str, object]:
         return {"model": self.source.folder(), "dtype": runtime.dtype}
 
-    def replies(self, requests: Sequence[Request], runtime: Runtime) -> Iterator[tuple[int, Reply]]:
+    def replies(self, requests: Sequence[Request], runtime: Runtime) -> Arrivals:
         from radscore.inference.chat.network import Network
         from radscore.inference.devices import place
 

@@ -18,6 +18,7 @@ from radscore.inference.devices import Placement, inference_on
 from radscore.inference.linear import use_fast_linears
 from radscore.inference.models import MODEL_LOCK
 from radscore.inference.pretrained import load_config, load_model, load_tokenizer
+from radscore.inference.radllama import stock_tokenizer_class
 
 # Requests that are answered, and so can be saved, together.
 _CPU_PORTION, _GPU_PORTION = 32, 128
@@ -44,7 +45,7 @@ class Network:
                 f"{self.label} is not a decoder with plain attention, so it works only through a server."
             )
         self.context = context_length(config)
-        self.tokenizer = load_tokenizer(checkpoint.path)
+        self.tokenizer = load_tokenizer(checkpoint.path, stock_tokenizer_class(checkpoint.path))
         self.model = load_model(AutoModelForCausalLM, config, checkpoint.path, placement)
         use_fast_linears(self.model)
         added = self.tokenizer.added_tokens_decoder.values()
@@ -58,7 +59,7 @@ class Network:
         tasks = {}
         for place, (request, prompt) in enumerate(zip(requests, prompts, strict=True)):
             if (room := min(request.max_tokens, self.context - len(prompt))) > 0:
-                tasks[place] = Task(prompt, room)
+                tasks[place] = Task(prompt, room, self._stops_for(request))
             else:
                 yield place, Reply("", "no room", len(prompt))
 
@@ -69,6 +70,10 @@ class Network:
             yield from zip(
                 portion, self._answer([tasks[place] for place in portion], batch_size), strict=True
             )
+
+    def _stops_for(self, request: Request) -> set[int]:
+        # The other stop tokens end the turns of the model's chat template, which an exact prompt bypasses.
+        return {self.tokenizer.eos_token_id} if isinstance(request.prompt, Tokens) else self.stops
 
     def _encode(self, request: Request) -> Sequence[int]:
         if isinstance(request.prompt, Tokens):
@@ -93,7 +98,7 @@ class Network:
     def _answer(self, tasks: list[Task], batch_size: int | None) -> list[Reply]:
         with MODEL_LOCK, inference_on(self.placement.device):
             answers = map_batches(
-                partial(generate, self.model, self.stops),
+                partial(generate, self.model),
                 tasks,
                 token_budget=self._token_budget(),
                 batch_size=batch_size,
@@ -101,7 +106,7 @@ class Network:
             return [self._reply(task, answer) for task, answer in zip(tasks, answers, strict=True)]
 
     def _reply(self, task: Task, answer: list[int]) -> Reply:
-        stopped = answer[-1] in self.stops
+        stopped = answer[-1] in task.stops
         text = self.tokenizer.decode(
             answer[:-1] if stopped else answer, skip_special_tokens=True, clean_up_tokenization_spaces=False
         )

@@ -2,19 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from radscore.errors import ModelError, OptionError, how_to_install
-from radscore.inference.chat.base import ChatModel, Reply, Request
+from radscore.inference.chat.base import Arrivals, ChatModel, Request
 from radscore.inference.runtime import Runtime
 
 KEY_VARIABLE = "RADSCORE_API_KEY"
 # No user name, password, query or fragment: any of them could be a secret, and the URL is shown.
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?(/[\w./~%:-]*)?", re.ASCII)
 _LIMITS = {"concurrency": (1, 512), "timeout": (0.01, 86_400), "retries": (0, 20), "temperature": (0, 2)}
+
+
+@dataclass
+class Dialect:
+    """What a server's responses have shown about it."""
+
+    refuses_max_tokens: bool = False
+    is_ollama: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +34,7 @@ class ServedModel(ChatModel):
     timeout: float = 180  # seconds for each attempt
     retries: int = 4
     temperature: float = 0
+    dialect: Dialect = field(default_factory=Dialect, init=False, repr=False, compare=False)
 
     repeatable = False
 
@@ -34,7 +43,7 @@ class ServedModel(ChatModel):
         if not _is_plain_url(self.url):
             raise OptionError(
                 "The server must be a URL such as http://localhost:8000/v1, with no password or query. "
-                f"Put a key in the environment variable {KEY_VARIABLE}."
+                f"Put a key in the environment variable {KEY_VARIABLE}. Azure's URL ends in /openai/v1."
             )
         if self.key_variable is not None and not re.fullmatch("[A-Z_][A-Z0-9_]*", self.key_variable):
             raise OptionError("key_variable takes the upper-case name of an environment variable, not a key.")
@@ -61,7 +70,7 @@ class ServedModel(ChatModel):
         address = self.url.partition("://")[2].rstrip("/")
         return {"model": self.model, "server": address, "temperature": float(self.temperature)}
 
-    def replies(self, requests: Sequence[Request], runtime: Runtime) -> Iterator[tuple[int, Reply]]:
+    def replies(self, requests: Sequence[Request], runtime: Runtime) -> Arrivals:
         if not requests:
             return
         if find_spec("openai") is None:
