@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save_file
-from tokenizers import Tokenizer, decoders, models, normalizers, processors
-from transformers import LlamaConfig, LlamaForCausalLM
+from tokenizers import ByteLevelBPETokenizer, Tokenizer, decoders, models, normalizers, processors
+from transformers import LlamaConfig, LlamaForCausalLM, PhiConfig, PhiForCausalLM
 
 from standins.encoders import download, seeded
 from standins.hub import Hub
@@ -35,6 +35,10 @@ SHAPES = {
 EXPLANATIONS = {"tiny": [1, 2, 4, 7], "full": [120, 135, 150, 170, 255, 315, 335, 360]}
 FULL_VOCABULARY_SOURCE, FULL_MERGES = "HuggingFaceTB/SmolLM2-135M-Instruct", 31_000
 SPECIAL_TOKENS = {"unk_token": "<unk>", "bos_token": "<s>", "eos_token": "</s>"}
+OWN_CODE = {
+    "tokenizer_class": "CheXagentTokenizer",
+    "auto_map": {"AutoTokenizer": ["tokenization_chexagent.CheXagentTokenizer", None]},
+}
 CHAT_TEMPLATE = (
     "{{ bos_token }}{% for message in messages %}"
     "{{ '<|' + message['role'] + '|>\n' + message['content'] + eos_token }}"
@@ -120,15 +124,16 @@ def write_tokenizer(folder: Path, size: str, answer_pieces: list[str]) -> dict[s
 
 
 def write_published_tokenizer(folder: Path, **settings: Any) -> None:
-    """As the published judge has it: SentencePiece's file alone, for a class in the repository's own code."""
+    """As the authors' training leaves it: SentencePiece's file alone, by default for RadLlama's own class."""
     import sentencepiece
 
-    model = io.BytesIO()
+    model, size = io.BytesIO(), json.loads((folder / "config.json").read_text())["vocab_size"]
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(" " * (row % 9) + sentence for row, sentence in enumerate(SENTENCES)),
         model_writer=model,
         model_type="bpe",
-        vocab_size=400,
+        vocab_size=size,
+        control_symbols=[f"<unused{number}>" for number in range(size - 400)],
         byte_fallback=True,
         normalization_rule_name="identity",
         remove_extra_whitespaces=False,
@@ -138,9 +143,25 @@ def write_published_tokenizer(folder: Path, **settings: Any) -> None:
     )
     (folder / "tokenizer.json").unlink(missing_ok=True)
     (folder / "tokenizer.model").write_bytes(model.getvalue())
-    code = {"AutoTokenizer": ["tokenization_chexagent.CheXagentTokenizer", None]}
-    settings |= {"tokenizer_class": "CheXagentTokenizer", "auto_map": code} | SPECIAL_TOKENS
-    (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+    named = {} if "tokenizer_class" in settings else OWN_CODE
+    (folder / "tokenizer_config.json").write_text(json.dumps(named | SPECIAL_TOKENS | settings))
+
+
+def write_phi(folder: Path, **settings: Any) -> None:
+    """A random Phi-2: byte-level merges, and runs of spaces as added tokens. By default, RadPhi's class."""
+    tokenizer, end = ByteLevelBPETokenizer(), "<|endoftext|>"
+    tokenizer.train_from_iterator(SENTENCES, 400, special_tokens=[end], show_progress=False)
+    folder.mkdir(exist_ok=True)
+    tokenizer.save_model(str(folder))
+    size = tokenizer.get_vocab_size()
+    added = {0: {"content": end, "special": True}}
+    added |= {size + place: {"content": " " * (4 - place), "special": False} for place in range(3)}
+    named = {} if "tokenizer_class" in settings else OWN_CODE
+    settings |= {"added_tokens_decoder": added} | dict.fromkeys(SPECIAL_TOKENS, end)
+    (folder / "tokenizer_config.json").write_text(json.dumps(named | settings))
+    with seeded(0):
+        config = PhiConfig(vocab_size=size + 3, bos_token_id=0, eos_token_id=0, **SHAPES["tiny"])
+        PhiForCausalLM(config).save_pretrained(folder)
 
 
 def real_merges(alphabet: set[str]) -> list[tuple[str, str]]:

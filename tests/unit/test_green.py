@@ -6,6 +6,7 @@ import re
 import pytest
 from click.testing import CliRunner
 from sentencepiece import SentencePieceProcessor
+from tokenizers import ByteLevelBPETokenizer
 
 import radscore
 from radscore.annotators.green.encoding import PublishedEncoder
@@ -17,7 +18,7 @@ from radscore.inference.runtime import Runtime
 from radscore.inference.sources import Source
 from radscore.pipeline.plan import make_plan
 from radscore.scorers.green import Green
-from standins.green import REPOSITORY, write_judge, write_published_tokenizer
+from standins.green import REPOSITORY, write_judge, write_phi, write_published_tokenizer
 from standins.samples import sample_reports
 from support.chat_server import ChatServer, answer, error
 from support.metrics import TEST_OPTIONS, load
@@ -196,6 +197,45 @@ def test_a_judge_whose_tokenizer_names_its_own_code_runs_without_it(tmp_path, le
     assert read_back == spelt.replace("</s>", "").removeprefix("<s> ")
     ((_, reply),) = LocalModel(source).replies([Request(tokens, 2)], Runtime())
     assert reply.completion_tokens == 2
+
+
+@pytest.mark.parametrize("settings", [{"legacy": False}, {"legacy": True}, {}])
+def test_a_stock_llama_judge_gets_a_space_after_each_end_token(tmp_path, settings):
+    """As from transformers 4.40. The first release needed `legacy` for that, so other caches go unused."""
+    write_judge(tmp_path)
+    write_published_tokenizer(tmp_path, tokenizer_class="LlamaTokenizer", **settings)
+    tokens = PublishedEncoder(Source(str(tmp_path)).folder()).encode("No effusion.")
+    pieces = SentencePieceProcessor(str(tmp_path / "tokenizer.model"))
+    stretches = tokens.text.split("</s>")[:-1]
+    assert list(tokens.ids) == [1, *(token for text in stretches for token in [*pieces.encode(text), 2])]
+    judge = Green(model=str(tmp_path), style="published", **TEST_OPTIONS["green"])
+    assert ("spaces" in judge.settings(Runtime())) != settings.get("legacy", False)
+
+
+def test_a_phi_judge_whose_tokenizer_names_its_own_code_runs_without_it(tmp_path):
+    write_phi(tmp_path)
+    source = Source(str(tmp_path))
+    tokens = PublishedEncoder(source.folder()).encode("No      effusion.")
+    plain = ByteLevelBPETokenizer(str(tmp_path / "vocab.json"), str(tmp_path / "merges.txt"))
+    plain.add_special_tokens(["<|endoftext|>"])
+    plain.add_tokens([" " * 4, " " * 3, " " * 2])
+    assert tokens.text.endswith("<|endoftext|>\n<|assistant|>\n")
+    assert list(tokens.ids) == plain.encode(tokens.text).ids
+    ((_, reply),) = LocalModel(source).replies([Request(tokens, 1)], Runtime())
+    assert reply.completion_tokens == 1
+
+
+def test_a_published_judge_stops_only_at_its_tokenizers_end_token(tmp_path):
+    """Phi-3 lists <|assistant|> as a stop token too, which the authors override."""
+    write_judge(tmp_path)
+    first = load_tokenizer(tmp_path).convert_tokens_to_ids("[Explanation]:")
+    (tmp_path / "generation_config.json").write_text(json.dumps({"eos_token_id": [2, first]}))
+    pair = {"predictions": ["a"], "references": ["b"]}
+    published, chat = (
+        load("green", model=str(tmp_path), style=style).compute(**pair) for style in ("published", "chat")
+    )
+    assert (published["green_failed"], chat["green_failed"]) == (0, 1)
+    assert "|stop:eos|" in published["green_signature"]
 
 
 @pytest.mark.parametrize(

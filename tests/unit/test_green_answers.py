@@ -1,5 +1,7 @@
 """Reading a judge's answers, and the prompts that it gets."""
 
+import itertools
+import random
 import sys
 
 import pytest
@@ -77,8 +79,17 @@ def test_counts(answer, errors, matched):
         written("None.") + f"\n{MATCHED}\n7.",
         written("None.").replace(SIGNIFICANT, ""),
         written("None.") + " " * MAX_CHARACTERS,
+        f"<think>Perhaps\n{SIGNIFICANT} None\n{MATCHED} 1.",
+        written("No mention of the effusion."),
+        written("None, except the missed nodule."),
+        written("None.", "None other than the heart."),
+        written("(a) False: two. Rib: 3. left"),
+        written("(a) False: two. Change: None"),
+        written("(a) False: 0.\nb. Missed: 2. x; y"),
+        written("(a) False: 0.").replace(INSIGNIFICANT, "Clinically Insignificant Errors:"),
+        written("(a) False: 0.").replace(INSIGNIFICANT, "[Minor Errors]"),
     ],
-    ids=range(17),
+    ids=itertools.count(),
 )
 def test_an_answer_without_clear_counts_has_no_verdict(answer):
     assert parse(answer) is None
@@ -107,6 +118,23 @@ def test_any_text_gives_a_sound_verdict_or_none(errors, matched, cut):
     for answer in (written(errors), written("None", matched), written(f"(a) x: 1.{errors}")[:cut]):
         verdict = parse(answer)
         assert verdict is None or (0 <= verdict.score <= 1 and len(verdict.errors) == 6)
+
+
+def test_a_damaged_answer_keeps_its_counts_or_has_no_verdict():
+    chance, read = random.Random(0), 0
+    for _ in range(5000):
+        errors, matched = tuple(chance.randrange(12) for _ in range(6)), chance.randrange(12)
+        lines = [
+            f"({kind}) Type: {count}. Left rib; Tube." for kind, count in zip("abcdef", errors, strict=True)
+        ]
+        whole = written("\n".join(lines), f"{matched}. Heart.")
+        place = chance.choice([place for place, each in enumerate(whole) if not each.isdigit()])
+        start, rest = whole[:place], whole[place:]
+        changed = chance.choice([start, start + rest[1:], start + chance.choice(" \n*#[]():.-") + rest])
+        if verdict := parse(changed, cut_off=changed == start):
+            assert verdict[:2] == (errors, matched), changed
+            read += 1
+    assert 1000 < read < 4000
 
 
 SOURCE = """
@@ -147,9 +175,10 @@ def test_a_text_file_is_the_same_prompt_however_it_was_saved(tmp_path):
         ("a.txt", "{reference}{candidate}".encode("utf-16"), "not UTF-8"),
         ("a.txt", b" " * 2**21, "larger than"),
         ("a.py", b"def (", "not valid Python"),
+        ("a.py", b"-" * 100_000 + b"1", "not valid Python"),
         ("a.py", b"def make_prompt(a, b): return f'{a}{b}{other}'", "must be text that holds"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_prompt_file_is_named(tmp_path, name, content, cause):
     if content:

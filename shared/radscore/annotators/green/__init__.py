@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from radscore.annotators.base import ModelAnnotator
 from radscore.annotators.green.answers import Verdict, parse
+from radscore.annotators.green.encoding import PublishedEncoder, corrections
 from radscore.annotators.green.prompts import Prompt
 from radscore.inference.chat import ChatModel, Message, Reply, Request
 from radscore.inference.models import MODEL_LOCK, loaded
@@ -54,11 +55,12 @@ class Judge(ModelAnnotator[Judgement]):
     kind = "green"
 
     def settings(self, runtime: Runtime) -> dict[str, object]:
-        style = {"tokenizer": self.tokenizer.folder(weights=False)} if self.tokenizer else {}
+        settings = self.chat.settings(runtime) | {"style": "published" if self.tokenizer else "chat"}
+        if self.tokenizer:
+            found = self.tokenizer.folder(weights=False)
+            settings |= {"tokenizer": found, **corrections(found.path, is_local=self.chat.repeatable)}
         return {
-            **self.chat.settings(runtime),
-            "style": "published" if self.tokenizer else "chat",
-            **style,
+            **settings,
             "prompt": self.prompt,
             "max_tokens": self.max_tokens,
             "truncate": self.truncate,
@@ -101,8 +103,6 @@ class Judge(ModelAnnotator[Judgement]):
         most = 2 * self.max_tokens
         if self.tokenizer is None:
             return [(Request((Message("user", prompt),), self.max_tokens), most) for prompt in prompts]
-
-        from radscore.annotators.green.encoding import PublishedEncoder
 
         with MODEL_LOCK:
             encoder = loaded(PublishedEncoder, self.tokenizer.folder(weights=False))

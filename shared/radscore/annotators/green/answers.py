@@ -18,11 +18,19 @@ _SIGNIFICANT, _MATCHED = "clinically significant errors", "matched findings"
 _HEADING = re.compile(
     rf"^[ \t#]*\[({_SIGNIFICANT}|clinically insignificant errors|{_MATCHED})\]:?", re.MULTILINE | re.I | re.A
 )
+# After a blank line: a heading that is misspelt or the judge's own, above counts that mean something else.
+_OTHER_HEADING = re.compile(r"\s*[\[#]|.*(signific|[:\]]\s*$)", re.IGNORECASE)
 _CATEGORY = re.compile(r"[- \t]*\(?([a-f]|(?<=\()[1-6])\) (.*)")
 _NUMBER = r"([0-9]{1,3})(?: ?\.(?![0-9])|\s*$)"
 _COUNT = re.compile(f": {_NUMBER}")
 _ANY_COUNTED_LINE = re.compile(r"\([a-z]\) [^:()\n]{1,200}: [0-9]")
-_NOTHING = re.compile(r"(No|None|N/A)\b")
+_ITEM = re.compile(r"[ \t]*([-*•]|\(?[0-9]+[.)]) ")
+# "No mention of the effusion" is an error without a count.
+_NOTHING = re.compile(
+    r"(None|N/A)\b(?!,? (but|except|other than)\b)|(No|0)\.?$"
+    r"|No (clinically )?(significant )?(error|discrepanc|difference)"
+)
+_NO_MATCH = re.compile(r"(None|N/A|No (match\w*|finding\w*))\b(?!.*\b(except|other than)\b)", re.IGNORECASE)
 _NUMBERED_LIST = re.compile(r"1\. .*\n\s*2\. ")
 
 
@@ -44,6 +52,8 @@ def parse(answer: str, *, cut_off: bool = False) -> Verdict | None:
         answer = answer.rstrip("0123456789")  # More digits may have been coming.
     # General chat models add Markdown, and some think aloud first.
     text = answer.rpartition("</think>")[2].replace("**", "").replace("```", "")
+    if "<think>" in text:
+        return None
     explanation, *parts = _HEADING.split(text.rpartition("[Explanation]:")[2])
     sections = {heading.lower(): body.strip() for heading, body in zip(parts[::2], parts[1::2], strict=True)}
     if len(parts) != 2 * len(sections) or not {_SIGNIFICANT, _MATCHED} <= sections.keys():
@@ -53,21 +63,38 @@ def parse(answer: str, *, cut_off: bool = False) -> Verdict | None:
 
 
 def _errors(section: str) -> tuple[int, ...] | None:
-    lines = [found.groups() for line in section.splitlines() if (found := _CATEGORY.match(line))]
-    # Numbers stand for the categories only where no letter does; otherwise they number a list.
-    lines = [line for line in lines if line[0].isalpha()] or lines
-    if not lines and not (_NOTHING.match(section) or re.fullmatch(r"0\.?", section)):
+    lines = _category_lines(section)
+    if lines is None or not (lines or _NOTHING.match(section)):
         return None
     if len(_ANY_COUNTED_LINE.findall(section)) > len(lines):
         return None  # An unknown category, or several on one line.
     counts = [0] * len(ERROR_TYPES)
     # The published judge sometimes gives a category twice. The original keeps the line that sorts last.
     for label, rest in sorted(lines):
-        if count := _COUNT.search(rest):
+        stated = rest[rest.find(":") :]
+        if count := _COUNT.match(stated):
             counts["abcdef123456".index(label) % len(ERROR_TYPES)] = int(count[1])
-        elif not re.fullmatch(r"(None|N/A)\.?", rest.rpartition(":")[2].strip()):
+        elif not re.fullmatch(r"(None|N/A)\.?", rest.split(":", 1)[-1].strip()):
             return None
     return tuple(counts)
+
+
+def _category_lines(section: str) -> list[tuple[str, str]] | None:
+    """Labels with the rest of their lines. None if a count would be missed, or may not belong here."""
+    lines: list[tuple[str, str]] = []
+    previous, has_ended = "start", False
+    for line in section.splitlines():
+        if found := _CATEGORY.match(line):
+            if has_ended:
+                return None
+            lines.append((found[1], found[2]))
+        elif not previous.strip() and _OTHER_HEADING.match(line):
+            has_ended = True
+        elif _COUNT.search(line) and not _ITEM.match(line):
+            return None
+        previous = line
+    # Numbers stand for the categories only where no letter does; otherwise they number a list.
+    return [line for line in lines if line[0].isalpha()] or lines
 
 
 def _matched(section: str) -> int | None:
@@ -75,4 +102,4 @@ def _matched(section: str) -> int | None:
     if count := re.match(_NUMBER, first_line):
         return None if _NUMBERED_LIST.match(section) else int(count[1])
     # "No effusion; No pneumothorax" lists findings without their number.
-    return 0 if re.match(r"(None|N/A|No (match\w*|finding\w*))\b", first_line, re.IGNORECASE) else None
+    return 0 if _NO_MATCH.match(first_line) else None

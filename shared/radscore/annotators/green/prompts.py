@@ -104,7 +104,7 @@ def read_prompt(path: Path) -> Prompt:
         template = _template_in_source(text) if path.suffix == ".py" else text
     except OSError as error:
         raise ModelError(f"Cannot read the prompt {path}: {error.strerror}.") from None
-    except (SyntaxError, ValueError):
+    except (MemoryError, RecursionError, SyntaxError, ValueError):  # the first two are for deep nesting
         raise ModelError(f"The prompt {path} is not UTF-8 text, or not valid Python.") from None
     if len(set(_SLOT.findall(template))) != 2:
         raise ModelError(
