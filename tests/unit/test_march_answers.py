@@ -44,6 +44,9 @@ def test_harmless_variation_is_read(answer):
     [
         *((stance, text, "JSON") for text in ("", "I agree.", TEXT[:-1], TEXT * 2, f"<think>{TEXT}", "} {")),
         pytest.param(stance, '{"a":' * 100_000 + "}", "JSON", id="deep"),
+        pytest.param(
+            stance, f'{TEXT[:-1]}, "extra": {"[" * 10}{"]" * 10}}}', "JSON", id="deep in a spare key"
+        ),
         (stance, TEXT[:-1] + ', "STANCE": "agree"}', "repeated"),
         *((stance, {**STANCE, "stance": kind}, "stance") for kind in ("disagree", "agree or add", ["agree"])),
         *((stance, {**STANCE, "confidence": value}, "confidence") for value in (0, 4, 0.9, True, None, [1])),

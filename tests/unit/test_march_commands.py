@@ -23,10 +23,10 @@ def studies(tmp_path, monkeypatch):
     write_studies("in.jsonl", [study(0), study(1)])
 
 
-def test_the_output_is_scored_as_it_is_and_a_rerun_makes_no_call(standins):
+def test_the_output_is_scored_as_it_is_and_a_rerun_with_a_cache_makes_no_call(standins):
     with ChatServer(served) as server:
-        shown = command(f"{DISCUSS} --server {server.url} --transcripts t").stdout
-        again = printed_json(f"{DISCUSS} --server {server.url}")
+        shown = command(f"{DISCUSS} --server {server.url} --transcripts t --cache c").stdout
+        again = printed_json(f"{DISCUSS} --server {server.url} --cache c")
     assert "2 studies: consensus 2" in shown and "1,200 (1,200)" in shown
     assert (len(server.calls), again["roles"]["fellow"]["new"]["calls"]) == (14, 0)
     assert len(list(Path("t").iterdir())) == 2
@@ -80,6 +80,54 @@ def test_a_server_that_dies_stops_the_run_and_the_next_goes_on():
         server.script, server.calls = served, []
         command(line)
     assert len(server.calls) == 12 - 4
+    assert sorted(path.name for path in Path().iterdir()) == ["in.jsonl", "out.jsonl"]
+
+
+@pytest.mark.parametrize(
+    ("line", "journal"),
+    [
+        (DISCUSS, "out.jsonl.journal"),
+        ("radscore march ablate in.jsonl --output out --model m --scorers BLEU-1", "out/journal"),
+    ],
+)
+def test_the_journal_stays_until_nothing_is_left_to_ask(line, journal):
+    with ChatServer(lambda call: error(400, call) if "1 cm" in call.text else served(call)) as server:
+        line = f"{line} --server {server.url}"
+        assert f"{journal} is kept" in command(line).stderr
+        server.script, server.calls = served, []
+        assert "journal" not in command(line).stderr
+    assert all("1 cm" in text for text in server.texts) and server.texts
+    assert not Path(journal).exists()
+
+
+def test_a_journal_that_the_user_has_named_is_never_removed():
+    """Nor is one of the first release, which is the same on disk."""
+    with ChatServer(lambda call: served(call) if len(server.calls) <= 4 else error(401, call)) as server:
+        line = f"{DISCUSS} --server {server.url} --concurrency 1"
+        command(line, status=1)
+        server.script = served
+        command(f"{line} --cache out.jsonl.journal")
+        server.calls.clear()
+        command(line)
+    assert not server.calls
+    assert [path.name for path in Path("out.jsonl.journal").iterdir()] == ["annotations.sqlite"]
+
+
+def test_a_run_without_any_answer_leaves_nothing():
+    with ChatServer(lambda call: error(401, call)) as server:
+        assert "journal" not in command(f"{DISCUSS} --server {server.url}", status=1).output
+    assert [path.name for path in Path().iterdir()] == ["in.jsonl"]
+
+
+def test_a_journal_that_is_damaged_inside_stops_the_run_before_any_call():
+    with ChatServer(served) as server:
+        line = f"{DISCUSS} --server {server.url} --cache c"
+        command(line)
+        with Path("c/annotations.sqlite").open("r+b") as file:
+            file.seek(4096)
+            file.write(bytes(4096))
+        assert "is damaged. Move it away" in command(line, status=1).output
+    assert len(server.calls) == 14
 
 
 def test_a_run_in_which_every_study_failed_says_so():
@@ -93,7 +141,7 @@ def test_a_run_in_which_every_study_failed_says_so():
     ("line", "message"),
     [
         ("radscore march discuss in.jsonl --output out.jsonl", "--model"),
-        (f"{DISCUSS} --output ./in.jsonl", "holds the studies"),
+        (f"{DISCUSS} --output ./in.jsonl", "is being read"),
         (f"{DISCUSS} --output out.csv", "must end in .jsonl"),
         (f"{DISCUSS} --concurrency 4", "only together with a server"),
         (f"{DISCUSS} --no-journal --cache c", "cannot go with"),
@@ -145,6 +193,7 @@ def test_ablation_shares_calls_and_outlives_missing_weights():
     assert len({json.dumps(call.body) for call in server.calls}) == len(server.calls)
     table = Path("out/ablation.md").read_text()
     assert f"| Metric | Resident | {' | '.join(names)} |" in table and "CT-CE" not in table.split("##")[1]
+    assert Path("out/journal").exists()  # for the run that has the weights
     assert (len(list(Path("out/reports").iterdir())), Path("out/abnormalities.png").exists()) == (5, False)
 
 

@@ -241,7 +241,7 @@ def test_a_model_that_dies_loses_nothing_and_failed_requests_are_made_again(tmp_
             raise ModelError("The server is gone.")
         return Reply("", "failed", problem="status 500") if question.fellow == 2 else None
 
-    with pytest.raises(ModelError, match=r"gone\. The answers so far are kept"):
+    with pytest.raises(ModelError, match="gone"):
         run(dying, cache=tmp_path)
     assert [question.fellow for question in run(cache=tmp_path)[1].batches[0]] == [1, 2]
 

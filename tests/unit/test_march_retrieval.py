@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from radscore.annotators.radbert_ct import ABNORMALITIES
 from radscore.errors import InputError, OptionError, StorageError
-from radscore.march.radgenome import read_labels, read_scans
+from radscore.march.radgenome import read_labels, read_reported_scans, read_scans
 from radscore.march.retrieval import Index, build_index, retrieve
 from radscore.march.retrieval.index import Case, Space
 from support.commands import command
@@ -76,6 +76,7 @@ def test_a_patient_is_read_from_a_radgenome_name_but_never_guessed(folder):
         ({"model": "other"}, "built with own embeddings of clip"),
         ({"image": [[1, 2, 3]]}, "have 2 values, not 3"),
         ({"image": [[1, np.nan]]}, "finite"),
+        ({"image": [[1, -1e300]]}, "finite"),
         ({"ids": ["s2"]}, "lacks 1 of the 1 studies"),
         ({"ids": np.array(["s1"], dtype=object)}, "pickles"),
     ],
@@ -90,6 +91,7 @@ def test_vectors_that_do_not_fit_are_refused(folder, arrays, message):
 def test_inputs_are_never_overwritten(folder):
     with pytest.raises(OptionError, match="is no index"):
         build_index("cases.csv", "cases.npz", embeddings="cases.npz")
+    (folder / "drafts.jsonl").touch()
     with pytest.raises(OptionError, match="is being read"):
         retrieve("drafts.jsonl", "drafts.jsonl", index="index", embeddings="new.npz")
 
@@ -109,8 +111,37 @@ def test_format_1_opens_and_later_or_damaged_files_are_refused(tmp_path):
     assert raised.value.__context__ is None
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
-@given(st.integers(0, 1000), st.lists(st.sampled_from("abcdef"), min_size=1, max_size=20))
+def test_an_index_with_any_byte_changed_is_refused_or_whole(folder):
+    path, whole = folder / "index", Index.load("index")
+    content, refused = path.read_bytes(), 0
+    for place in range(len(content)):
+        path.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+        try:
+            found = Index.load(path)
+        except StorageError as error:
+            refused += "damaged" in str(error)
+        else:  # only the checksum's own name was hit
+            assert found.cases == whole.cases
+            np.testing.assert_equal(found.spaces, whole.spaces)
+    assert refused > len(content) - 20
+
+
+def test_vectors_that_unpack_to_too_much_are_refused(folder, monkeypatch):
+    monkeypatch.setattr("radscore.march.retrieval.embeddings.MAX_BYTES", 100_000)
+    np.savez_compressed("bad.npz", ids=["s1"], image=np.zeros((1, 100_000)))
+    with pytest.raises(InputError, match="limit of 100,000 bytes when unpacked"):
+        retrieved(folder, "id,patient,prediction\ns1,new,Draft.\n", "bad.npz")
+
+
+def test_equally_near_cases_come_in_the_indexs_order():
+    cases = [Case(str(row), f"p{row // 2}", "") for row in range(200)]
+    index = Index(cases, {"text": Space("", np.ones((200, 2)))})
+    [nearest] = index.search("text", np.ones((1, 2)), [("0", "p1")])
+    assert [case["id"] for case in nearest] == ["4", "6", "8"]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.integers(0, 1000), st.lists(st.sampled_from("abcdefghijklmnop"), min_size=1, max_size=60))
 def test_search_gives_the_best_case_of_the_best_other_patients(seed, patients):
     query, *keys = np.random.default_rng(seed).normal(size=(len(patients) + 1, 4))
     cases = [Case(str(row), patient, "") for row, patient in enumerate(patients)]
@@ -131,6 +162,10 @@ def test_the_tables_are_read_as_published(tmp_path):
     )
     [scan] = read_scans(tmp_path, "valid")
     assert (scan.id, scan.patient, scan.report()) == ("valid_1_a_1", "valid_1", "Intact. Clear, open.")
+
+    # Reg2RG skips a volume without a report, so it needs no masks.
+    (tmp_path / "valid_preprocessed/valid_1/valid_1a/valid_1_a_2.nii.gz").touch()
+    assert read_reported_scans(tmp_path, "valid") == [scan]
 
     labels, header = tmp_path / "labels.csv", ",".join(["VolumeName", *ABNORMALITIES[::-1]])
     labels.write_text(f"{header}\nvalid_1_a_1.nii.gz,1.0,True{',0' * 16}\n")

@@ -76,8 +76,8 @@ def patient_in_name(scan: str) -> str | None:
     return found[1] if found else None
 
 
-def read_scans(data: FilePath, split: str) -> list[Scan]:
-    """Every volume of a split, in the order of their paths. One without a report has no texts."""
+def read_scans(data: FilePath, split: str, *, reported: bool = False) -> list[Scan]:
+    """A split's volumes in the order of their paths. With `reported`, only those with a region's text."""
     layout = Layout.of(data, split)
     volumes = _nifti_files(layout.volumes.glob("*/*/*"))
     if not volumes:
@@ -85,6 +85,8 @@ def read_scans(data: FilePath, split: str) -> list[Scan]:
     texts = _region_texts(layout.reports) if layout.reports.exists() else {}
     scans = []
     for name, volume in volumes.items():
+        if reported and name not in texts:
+            continue
         masks = _nifti_files(layout.masks(name).glob("*"))
         if not masks.keys() & set(REGIONS):
             raise InputError(f"{layout.masks(name)} holds no region mask, such as lung.nii.gz.")
@@ -102,7 +104,7 @@ def read_scans(data: FilePath, split: str) -> list[Scan]:
 
 
 def read_reported_scans(data: FilePath, split: str) -> list[Scan]:
-    if scans := [scan for scan in read_scans(data, split) if scan.texts]:
+    if scans := read_scans(data, split, reported=True):
         return scans
     raise InputError(f"No volume has a region's text in {Layout.of(data, split).reports}.")
 

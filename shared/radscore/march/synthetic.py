@@ -76,10 +76,10 @@ def synthesize(folder: FilePath, *, train: int = 240, valid: int = 48, seed: int
     started, finished = (json.dumps({**settings, "complete": done}) for done in (False, True))
     record = folder / _RECORD
     try:
-        found = record.read_text() if record.is_file() else None
+        found = record.read_text(errors="replace") if record.is_file() else None
         if found == finished:
             return folder
-        if found != started and folder.exists() and any(folder.iterdir()):
+        if found != started and any(file.suffix != ".partial" for file in folder.glob("*")):
             raise OptionError(f"{folder} already holds other data. Choose an empty folder.")
         write_text(record, started)
         for number, (split, count) in enumerate((("train", train), ("valid", valid))):

@@ -11,10 +11,12 @@ import click
 from radscore.cli.base import Command
 from radscore.cli.comparison_tables import print_comparison
 from radscore.cli.march.counts import print_counts
-from radscore.cli.march.outputs import FOLDER, no_journal_option, prepare_folder, with_journal
+from radscore.cli.march.journal import close_journal, journaling, no_journal_option
 from radscore.cli.march.panel_options import panel_options
+from radscore.cli.march.paths import FOLDER, PATH
 from radscore.cli.options import plan_options, runtime_options
 from radscore.errors import OptionError
+from radscore.files.writing import check_writable
 from radscore.inference.chat import ChatModel, ServedModel
 from radscore.inference.runtime import Runtime
 from radscore.march.agents.panel import Panel, chat_model
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 
 @click.command("ablate", cls=Command, no_args_is_help=True)
-@click.argument("studies", type=click.Path(path_type=Path))
+@click.argument("studies", type=PATH)
 @click.option("--output", required=True, type=FOLDER, help="A folder for the reports, table and plot.")
 @click.option("--fellow-counts", default="", metavar="1,5,10", help="Other numbers of Fellows to try.")
 @click.option(
@@ -54,17 +56,20 @@ def ablate(
 ) -> None:
     """Compare the Resident alone, a single round with one or all Fellows, and the full system.
 
-    It scores under the protocol march unless you name another. The models' answers are kept in
-    OUTPUT/journal, or in --cache, where variants share them.
+    It scores under the protocol march unless you name another. Variants share the models' answers, which
+    stay in OUTPUT/journal until the run has succeeded, or in --cache for good.
     """
-    from radscore.march.ablation import compare_variants, run_variants, variants
+    from radscore.march.ablation import compare_variants, run_variants, variants, write_sessions
 
     models = {name: _in_place_of(panel.fellow, name) for name in fellow_models}
     panels = variants(panel, _counts(fellow_counts), models)
     loaded = read_studies(studies)
-    prepare_folder(output)
-    sessions = run_variants(loaded, panels, with_journal(runtime, output / "journal", no_journal))
-    finish(compare_variants(sessions, plan, replace(runtime, distributed=False)), output, print_json)
+    check_writable(output, folder=True)
+    with journaling(runtime, output / "journal", no_journal) as asking:
+        sessions = run_variants(loaded, panels, asking)
+        write_sessions(sessions, output)  # Scoring takes a while, and may be interrupted.
+        finish(compare_variants(sessions, plan, replace(runtime, distributed=False)), output, print_json)
+        close_journal(asking, sessions.values())
 
 
 for parameter in ablate.params:

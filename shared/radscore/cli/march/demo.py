@@ -1,5 +1,6 @@
 """`radscore march demo`: every stage in one command, on a CPU."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -7,8 +8,8 @@ import click
 
 from radscore.cli.base import Command
 from radscore.cli.march.ablate import finish
-from radscore.cli.march.outputs import FOLDER, with_journal
 from radscore.cli.march.panel_options import panel_options
+from radscore.cli.march.paths import FOLDER
 from radscore.cli.options import runtime_options
 from radscore.cli.tables import console, new_table, number
 from radscore.inference.runtime import Runtime
@@ -32,7 +33,8 @@ def demo(folder: Path, print_json: bool, panel: Panel, runtime: Runtime, **sizes
     """
     from radscore.march.demo import run_demo
 
-    runtime = with_journal(runtime, folder / "journal", no_journal=False)
+    # This journal stays, since its reports are synthetic.
+    runtime = replace(runtime, cache=runtime.cache or folder / "journal", distributed=False)
     shown = run_demo(folder, panel, runtime=runtime, announce=partial(click.echo, err=True), **sizes)
     if not print_json:
         table = new_table()

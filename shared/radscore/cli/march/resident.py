@@ -6,14 +6,8 @@ from typing import Any
 import click
 
 from radscore.cli.base import Command
-from radscore.cli.march.retrieval import (
-    FOLDER,
-    PATH,
-    embeddings_option,
-    reading_options,
-    saved,
-    studies_options,
-)
+from radscore.cli.march.paths import FOLDER, PATH
+from radscore.cli.march.retrieval import embeddings_option, reading_options, saved, studies_options
 
 
 @click.command(cls=Command)

@@ -7,12 +7,10 @@ import click
 
 from radscore.cli.base import Command
 from radscore.cli.file_options import column_options
+from radscore.cli.march.paths import FILE, FOLDER, PATH
 from radscore.cli.options import Function, flag_group
 from radscore.inference.runtime import DTYPES, Runtime
 
-PATH = click.Path(path_type=Path)
-FILE = click.Path(dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
 _SPLIT = click.Choice(["train", "valid"])
 
 embeddings_option = click.option("--embeddings", type=FILE, help="Your own vectors, in an .npz file.")

@@ -11,6 +11,7 @@ from radscore.march.studies import is_unicode
 
 STANCES = ("agree", "correct", "add")
 CONFIDENCES = (1, 2, 3)
+_LEVELS = 10  # of nesting. What is asked for has 4.
 _WORD = re.compile(r"\w")
 
 
@@ -94,10 +95,19 @@ def _object(answer: str) -> dict[str, Any]:
     if "<think>" not in answer:
         try:
             body = answer[answer.index("{") : answer.rindex("}") + 1]
-            return json.loads(body, strict=False, object_pairs_hook=_without_repeats)
+            fields = json.loads(body, strict=False, object_pairs_hook=_without_repeats)
+            if _is_shallow(fields, _LEVELS):
+                return fields
         except (ValueError, RecursionError):
             pass  # It holds the answer, so it must not become the context of the error below.
     raise UnusableError("it is not one JSON object")
+
+
+def _is_shallow(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    inner = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_is_shallow(each, levels - 1) for each in inner)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

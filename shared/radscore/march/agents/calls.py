@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from radscore.annotators.base import describe
-from radscore.errors import ModelError
+from radscore.errors import StorageError
+from radscore.files.writing import check_writable
 from radscore.inference.chat import ChatModel, Message, Reply, Request, ServedModel
 from radscore.inference.progress import progress_bar
 from radscore.inference.runtime import Runtime
@@ -59,7 +61,8 @@ class Journal:
         self._store = None if runtime.cache is None else Store(runtime.cache)
         self._known: dict[str, dict[bytes, Reply]] = {}
         if self._store:
-            self._store.put(_ENTRY_KIND, {})  # Replies cost money, so an unusable store stops the run now.
+            # Replies cost money, so damage stops the run now. A look-up would only warn of it.
+            self._store.contents(0)
 
     def describe(self, model: ChatModel) -> str:
         """Raises if the model's weights or key are missing."""
@@ -78,22 +81,25 @@ class Journal:
         order = list(missing)
         requests = [call.request for call in missing.values()]
         title = calls[0].role.title()
-        try:
-            with (
-                progress_bar(title, len(requests), unit="calls", enabled=self.runtime.progress) as bar,
-                _saving(self._store, name) as save,
-            ):
-                for place, reply in model.replies(requests, self.runtime):
-                    save(order[place], reply)
-                    known[order[place]] = reply
-                    new.add(reply)
-                    bar.update()
-        except ModelError as error:
-            if self._store is None:
-                raise
-            kept = f"The answers so far are kept in {self._store.path.parent}; run again to go on."
-            raise type(error)(f"{error} {kept}") from None
+        if requests and self._store:
+            _check_takes_more(self._store)
+        with (
+            progress_bar(title, len(requests), unit="calls", enabled=self.runtime.progress) as bar,
+            _saving(self._store, name) as save,
+            closing(model.replies(requests, self.runtime)) as arriving,
+        ):
+            for place, reply in arriving:
+                save(order[place], reply)
+                known[order[place]] = reply
+                new.add(reply)
+                bar.update()
         return [known[key] for key in keys]
+
+
+def _check_takes_more(store: Store) -> None:
+    check_writable(store.path)
+    if not os.access(store.path, os.W_OK):
+        raise StorageError(f"Cannot write {store.path}: it is read-only.")
 
 
 @contextmanager

@@ -39,6 +39,7 @@ class Lapse(NamedTuple):
     speaker: int
     problem: str
     is_final: bool  # no further attempt followed
+    is_servers: bool  # the request failed, so a later run may get an answer
 
 
 @dataclass(repr=False)
@@ -153,7 +154,9 @@ def _ask(
             except UnusableError as error:
                 # A longer prompt fits no better, and the client has already retried a failed request.
                 is_final = attempt == panel.attempts or reply.finish in ("no room", "failed")
-                talk.lapses.append(Lapse(len(talk.rounds), speaker, str(error), is_final))
+                talk.lapses.append(
+                    Lapse(len(talk.rounds), speaker, str(error), is_final, reply.finish == "failed")
+                )
                 if not is_final:
                     room = 2 * panel.max_tokens if reply.finish == "length" else call.max_tokens
                     waiting[speaker] = Call(role, prompts.again(prompt, str(error), attempt + 1), room)

@@ -44,6 +44,10 @@ class Session:
         counts = Counter(talk.outcome for talk in self.discussions)
         return {outcome: counts[outcome] for outcome in OUTCOMES}
 
+    @property
+    def has_failed_requests(self) -> bool:
+        return any(lapse.is_servers for talk in self.discussions for lapse in talk.lapses)
+
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints. It holds no report text."""
         lapses = [lapse for talk in self.discussions for lapse in talk.lapses]

@@ -1,30 +1,27 @@
 """A Resident in one safetensors file. Later releases must read this format; see docs/march-resident.md."""
 
-import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from radscore.errors import RadscoreError, WeightsError
+from radscore.errors import WeightsError
 from radscore.files.reading.formats import FilePath
-from radscore.files.writing import replacing
 from radscore.inference.devices import Placement
 from radscore.inference.tensors import Tensors
 from radscore.march.resident.language import restore
 from radscore.march.resident.model import Resident
 from radscore.march.resident.prompts import Prompt
 from radscore.march.resident.sizes import Architecture
+from radscore.march.stored import Stored
 
 FILE = "resident.safetensors"
 OPTIMIZER = "optimizer."
-_KEY = "radscore.resident"
-_FORMAT = 1
+STORED = Stored("radscore.resident", "a Resident", WeightsError)
 
 
 def model_file(model: FilePath) -> Path:
@@ -38,7 +35,6 @@ def save_resident(
     resident: Resident, path: Path, *, training: Mapping[str, Any], optimizer: Mapping[str, torch.Tensor] = {}
 ) -> None:
     record = {
-        "format": _FORMAT,
         "architecture": asdict(resident.sizes),
         "language_model": resident.language.record,
         "prompt": resident.prompt.template,
@@ -47,22 +43,13 @@ def save_resident(
     }
     tensors = own_weights(resident) | {OPTIMIZER + name: tensor for name, tensor in optimizer.items()}
     stored = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    with replacing(path) as file:
-        file.write(save(stored, {_KEY: json.dumps(record)}))
-
-
-def read_record(path: Path) -> dict[str, Any]:
-    with _understanding(path), safe_open(path, "pt") as file:
-        record = json.loads((file.metadata() or {})[_KEY])
-        if record["format"] > _FORMAT:
-            raise WeightsError(f"{path} was written by a later radscore. Upgrade to read it.")
-        return dict(record)
+    STORED.write(path, partial(save, stored), record)
 
 
 def load_resident(path: Path, placement: Placement, *, language_model: str | None = None) -> Resident:
     """`language_model` says where the model that was tuned is now."""
-    record = read_record(path)
-    with _understanding(path), torch.random.fork_rng(devices=[]):
+    record = STORED.read_record(path)
+    with STORED.understanding(path), torch.random.fork_rng(devices=[]):
         sizes, prompt = Architecture.from_json(record["architecture"]), Prompt(record["prompt"])
         resident = Resident(
             sizes, restore(record["language_model"], placement, moved_to=language_model), prompt
@@ -95,13 +82,3 @@ def fill(targets: Mapping[str, torch.Tensor], source: Tensors) -> None:
     with torch.no_grad():
         for name, target in targets.items():
             target.copy_(source.get(name, *target.shape))
-
-
-@contextmanager
-def _understanding(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except RadscoreError:
-        raise
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise WeightsError(f"{path} is damaged or is not a Resident ({type(error).__name__}).") from error

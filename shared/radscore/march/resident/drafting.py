@@ -7,6 +7,7 @@ from radscore.files.reading.formats import FilePath
 from radscore.inference.runtime import Runtime
 from radscore.march.radgenome import read_scans
 from radscore.march.resident.reader import Reader
+from radscore.march.resuming import journal_for
 from radscore.march.retrieval.evidence import Draft, Search, check_output, write_studies
 
 
@@ -30,15 +31,16 @@ def draft(
     """
     if embeddings and not index:
         raise OptionError("Embeddings serve to search an index. Give one.")
-    check_output(output)
+    check_output(output, index, embeddings, model)
     scans = read_scans(data, split)
     reader = Reader.load(model, runtime or Runtime(), language_model=language_model)
     ids = [scan.id for scan in scans]
     search = Search.prepare(index, ids, reader.name, embeddings, top) if index else None
-    readings = reader.read(scans, drafts=True)
-    drafts = [
-        Draft(scan.id, scan.patient, reading.draft, reading.reference or None)
-        for scan, reading in zip(scans, readings, strict=True)
-    ]
-    evidence = search.run(drafts, [reading.vectors for reading in readings]) if search else None
-    return write_studies(output, drafts, evidence)
+    with journal_for(Path(output)) as journal:
+        readings = reader.read(scans, drafts=True, journal=journal)
+        drafts = [
+            Draft(scan.id, scan.patient, reading.draft, scan.report(reading.regions) or None)
+            for scan, reading in zip(scans, readings, strict=True)
+        ]
+        evidence = search.run(drafts, [reading.vectors for reading in readings]) if search else None
+        return write_studies(output, drafts, evidence)

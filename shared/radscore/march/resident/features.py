@@ -4,6 +4,7 @@ import hashlib
 import json
 import zlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,16 +12,17 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from radscore.errors import InputError
-from radscore.files.writing import replacing
+from radscore.errors import InputError, StorageError
 from radscore.inference.devices import inference_on
 from radscore.march.radgenome import REGIONS, Scan
 from radscore.march.resident.sizes import Triple
 from radscore.march.resident.views import read_views
 from radscore.march.resident.vision import Vit
+from radscore.march.stored import Stored, is_intact
 
 FOLDER = "features"
 _FORMAT = 1  # part of every key, so a change in pre-processing only needs a new number
+_STORED = Stored("radscore.features", "a file of features", StorageError)
 _VOXELS_AT_ONCE = 1 << 23
 
 
@@ -38,19 +40,21 @@ class FeatureStore:
         self._network = hashlib.sha256(repr((_FORMAT, view, vit.sizes)).encode())
         for _, weight in sorted(vit.state_dict().items()):
             self._network.update(weight.cpu().contiguous().numpy())
-        self._paths: dict[Path, Path] = {}
+        self._keys: dict[Path, bytes] = {}
 
     def __getitem__(self, scan: Scan) -> Features:
-        path = self._path(scan)
+        path = self._folder / f"{self.key(scan).hex()}.safetensors"
         with suppress(OSError, SafetensorError, zlib.error):  # absent or damaged
-            return self._read(path)
+            if is_intact(path):
+                return self._read(path)
         features = self._compute(scan)
         if self._writes:
             _write(features, path)
         return features
 
-    def _path(self, scan: Scan) -> Path:
-        if scan.volume not in self._paths:
+    def key(self, scan: Scan) -> bytes:
+        """It changes with the ViT and with the scan's files."""
+        if scan.volume not in self._keys:
             key = self._network.copy()
             for file in (scan.volume, *scan.masks.values()):
                 try:
@@ -58,8 +62,8 @@ class FeatureStore:
                 except OSError as error:
                     raise InputError(f"Cannot read {file}: {error.strerror}.") from error
                 key.update(json.dumps([str(file.absolute()), status.st_size, status.st_mtime_ns]).encode())
-            self._paths[scan.volume] = self._folder / f"{key.hexdigest()}.safetensors"
-        return self._paths[scan.volume]
+            self._keys[scan.volume] = key.digest()
+        return self._keys[scan.volume]
 
     def _compute(self, scan: Scan) -> Features:
         views, device = read_views(scan, self._view), next(self._vit.parameters()).device
@@ -85,5 +89,4 @@ def _write(features: Features, path: Path) -> None:
         "patches": features.patches,
         "masks": torch.frombuffer(masks, dtype=torch.uint8),
     }
-    with replacing(path) as file:
-        file.write(save(tensors))
+    _STORED.write(path, partial(save, tensors), {})

@@ -9,7 +9,6 @@ from radscore.errors import OptionError
 from radscore.files.reading.formats import FilePath
 
 DEFAULT = "Chest CT: {scan}\n[[{number}{region}]]\nName each numbered part and report on it.\n"
-_REPEATED = re.compile(r"(.*)\[\[(.*\{region\}.*)\]\](.*)", re.DOTALL)
 _SLOT = re.compile(r"\{scan\}|\{region\}")
 _MAX_BYTES = 100_000
 
@@ -21,8 +20,8 @@ class Prompt:
     template: str = DEFAULT
 
     def __post_init__(self) -> None:
-        parts = _REPEATED.fullmatch(self.template)
-        if not parts or "{scan}" not in parts[1] or len(_SLOT.findall(self.template)) != 2:
+        before, repeated, _ = self._parts()
+        if "{scan}" not in before or not repeated or len(_SLOT.findall(self.template)) != 2:
             raise OptionError(
                 "A prompt needs {scan} once and, after it, {region} once inside [[ ]], as in "
                 "'Scan: {scan}. [[Part {number}: {region}. ]]Report on each part.'"
@@ -39,12 +38,15 @@ class Prompt:
 
     def texts(self, regions: int) -> list[str]:
         """The text before the scan, before each region and after the last."""
+        before, repeated, after = self._parts()
+        slots = (repeated.replace("{number}", str(number)) for number in range(regions))
+        return _SLOT.split("".join([before, *slots, after]))
 
-        def repeat(parts: re.Match[str]) -> str:
-            slots = (parts[2].replace("{number}", str(number)) for number in range(regions))
-            return "".join([parts[1], *slots, parts[3]])
-
-        return _SLOT.split(_REPEATED.sub(repeat, self.template))
+    def _parts(self) -> tuple[str, str, str]:
+        """The text before, within and after the brackets. The second is empty if there are none."""
+        left, slot, right = self.template.partition("{region}")
+        (before, opening, start), (end, closing, after) = left.rpartition("[["), right.rpartition("]]")
+        return before, start + slot + end if opening and closing else "", after
 
 
 def answer(texts: Mapping[str, str]) -> str:

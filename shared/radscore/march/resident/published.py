@@ -6,6 +6,7 @@ import torch
 
 from radscore.errors import OptionError, WeightsError
 from radscore.files.reading.formats import FilePath
+from radscore.files.writing import check_writable
 from radscore.inference.devices import Placement
 from radscore.inference.sources import Source
 from radscore.inference.tensors import Tensors
@@ -52,6 +53,7 @@ def convert_reg2rg(
     target, size, wording = Path(output) / FILE, SIZES["paper"], Prompt.read(prompt)
     if target.exists():
         raise OptionError(f"{target} exists. Choose another folder.")
+    check_writable(target)
     found = Source(str(weights), option="weights").file(_WHOLE)
     tensors = Tensors.read(found.path)
     if surplus := [name for name in tensors.by_name if not name.startswith((_VISION, _LANGUAGE))]:

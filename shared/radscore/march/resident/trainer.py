@@ -18,8 +18,9 @@ from radscore.inference.devices import Placement
 from radscore.inference.progress import progress_bar
 from radscore.inference.tensors import Tensors
 from radscore.march.radgenome import Scan
-from radscore.march.resident.checkpoint import OPTIMIZER, own_weights, read_record, save_resident
+from radscore.march.resident.checkpoint import OPTIMIZER, STORED, own_weights, save_resident
 from radscore.march.resident.features import FeatureStore
+from radscore.march.resident.interrupts import HeldInterrupts
 from radscore.march.resident.model import Example, Resident
 from radscore.march.resident.sizes import Recipe
 
@@ -74,6 +75,7 @@ class ResidentTrainer(transformers.Trainer):
         settings: dict[str, Any],
         scores: Callable[[], dict[str, float]],
         save_seconds: float,
+        interrupts: HeldInterrupts,
         progress: bool,
     ) -> None:
         self._resident, self._course, self._output = resident, course, output
@@ -108,7 +110,7 @@ class ResidentTrainer(transformers.Trainer):
             train_dataset=course,
             data_collator=lambda examples: {"batch": _Batch(examples)},
             optimizers=(optimizer, schedule),
-            callbacks=[_Steps(course, self._save_progress, save_seconds, progress)],
+            callbacks=[_Steps(course, self._save_progress, save_seconds, interrupts, progress)],
         )
         self.remove_callback(transformers.PrinterCallback)
 
@@ -143,7 +145,7 @@ class ResidentTrainer(transformers.Trainer):
         save_resident(self._resident, self._output / PROGRESS, training=training, optimizer=moments)
 
     def _resume(self, optimizer: torch.optim.Optimizer) -> None:
-        self.history = read_record(self._output / PROGRESS)["training"]["history"]
+        self.history = STORED.read_record(self._output / PROGRESS)["training"]["history"]
         for key, value in Tensors.read(self._output / PROGRESS).under(OPTIMIZER).by_name.items():
             kind, _, name = key.partition(".")
             optimizer.state[self._trained[name]][kind] = value.to(self._trained[name].device, copy=True)
@@ -157,16 +159,27 @@ class _Batch:
 
 
 class _Steps(transformers.TrainerCallback):
-    def __init__(self, course: Course, save: Callable[[], None], save_seconds: float, progress: bool) -> None:
+    def __init__(
+        self,
+        course: Course,
+        save: Callable[[], None],
+        save_seconds: float,
+        interrupts: HeldInterrupts,
+        progress: bool,
+    ) -> None:
+        self._interrupts = interrupts
         self._course, self._save, self._save_seconds = course, save, save_seconds
         self._saved_at = time.monotonic()
         self._bar = progress_bar("training", course.steps - course.steps_done, unit="steps", enabled=progress)
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # Saving here, not at a step's end, takes in that step's evaluation.
-        if state.global_step and time.monotonic() - self._saved_at >= self._save_seconds:
+        is_interrupted = self._interrupts.is_waiting
+        if state.global_step and (is_interrupted or time.monotonic() - self._saved_at >= self._save_seconds):
             self._save()
             self._saved_at = time.monotonic()
+        if is_interrupted:
+            self._interrupts.deliver()
         # Dropout and the regions' order depend on the step alone, so no random state needs saving.
         step = self._course.steps_done + state.global_step
         torch.manual_seed(int(np.random.SeedSequence([self._course.seed, step]).generate_state(1)[0]))

@@ -15,14 +15,15 @@ import filelock
 import numpy as np
 import torch
 
-from radscore.errors import InputError, OptionError, StorageError, unknown
+from radscore.errors import InputError, OptionError, StorageError, WeightsError, unknown
 from radscore.files.reading.formats import FilePath
 from radscore.inference.devices import Placement, place
 from radscore.inference.progress import progress_bar
 from radscore.inference.runtime import Runtime
 from radscore.march.radgenome import Layout, Scan, read_labels, read_reported_scans
-from radscore.march.resident.checkpoint import FILE, load_resident, model_file, read_record, save_resident
+from radscore.march.resident.checkpoint import FILE, STORED, load_resident, model_file, save_resident
 from radscore.march.resident.features import FOLDER, FeatureStore
+from radscore.march.resident.interrupts import HeldInterrupts
 from radscore.march.resident.language import build_tiny, load_pretrained
 from radscore.march.resident.model import Resident
 from radscore.march.resident.prompts import Prompt, answer
@@ -111,6 +112,7 @@ def train(
 
     with _alone_in(output), _own_global_state(seed):
         if _stored_training(output / FILE, settings):
+            (output / PROGRESS).unlink(missing_ok=True)
             return output
         if held_out:
             scores(["Lungs are clear."], ["Lungs are clear."])  # a scorer that cannot run fails now
@@ -129,13 +131,14 @@ def train(
 
         def evaluate() -> dict[str, float]:
             readings = Reader(resident, store, runtime).read(held_out, drafts=True)
-            drafts, references = [each.draft for each in readings], [each.reference for each in readings]
-            return scores(drafts, references) if readings else {}
+            references = [scan.report(each.regions) for scan, each in zip(held_out, readings, strict=True)]
+            return scores([each.draft for each in readings], references) if readings else {}
 
         steps_done = saved["step"] if saved else 0
         course = Course(
             scans=scans, labels=present, store=store, recipe=recipe, seed=seed, steps_done=steps_done
         )
+        interrupts = HeldInterrupts()
         trainer = ResidentTrainer(
             resident,
             course,
@@ -144,12 +147,14 @@ def train(
             settings=settings,
             scores=evaluate,
             save_seconds=save_seconds,
+            interrupts=interrupts,
             progress=progress,
         )
-        trainer.train()
-        training = {"settings": settings, "step": course.steps, "history": trainer.history}
-        save_resident(resident, output / FILE, training=training)
-        (output / PROGRESS).unlink(missing_ok=True)
+        with interrupts:
+            trainer.train()
+            training = {"settings": settings, "step": course.steps, "history": trainer.history}
+            save_resident(resident, output / FILE, training=training)
+            (output / PROGRESS).unlink(missing_ok=True)
     return output
 
 
@@ -224,7 +229,10 @@ def _prepare(
 def _stored_training(path: Path, settings: dict[str, Any]) -> dict[str, Any] | None:
     if not path.exists():
         return None
-    training = read_record(path)["training"]
+    try:
+        training = STORED.read_record(path)["training"]
+    except WeightsError as error:
+        raise WeightsError(f"{error} To train from the start, move it away.") from None
     stored = training.get("settings", {})
     if changed := [name for name, value in settings.items() if stored.get(name) != value]:
         raise OptionError(
@@ -243,6 +251,9 @@ def _alone_in(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
+        # A kill during a write leaves these, and each may be as large as a checkpoint.
+        for file in (*folder.glob(".*.partial"), *folder.glob(f"{FOLDER}/.*.partial")):
+            file.unlink()
     except filelock.Timeout:
         raise StorageError(f"Another run is training in {folder}.") from None
     except OSError as error:

@@ -58,12 +58,20 @@ def _read(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
         shape = image.shape
         if len(shape) < 3 or math.prod(shape[3:]) != 1 or not 0 < math.prod(shape) <= MAX_VOXELS:
             raise InputError(f"{path} has shape {shape}, not one volume of up to {MAX_VOXELS:,} voxels.")
+        if image.get_data_dtype().kind not in "iuf":
+            raise InputError(f"{path} holds colours or complex numbers, not one value a voxel.")
+        opener: Any = nibabel.openers.ImageOpener(str(path))
+        with opener as file:
+            voxels = np.asarray(
+                type(image).from_file_map({"image": nibabel.FileHolder(fileobj=file)}, mmap=False).dataobj
+            )
+            file.read(1)  # gzip checks its checksum only on reaching the end, which nibabel stops short of
         is_placed = image.header["sform_code"] or image.header["qform_code"]
-        return np.asarray(image.dataobj).reshape(shape[:3]), image.affine if is_placed else None
+        return voxels.reshape(shape[:3]), image.affine if is_placed else None
     except (InputError, MemoryError):
         raise
     except Exception as error:  # a damaged file can raise nearly anything
-        raise InputError(f"{path} is not a readable NIfTI file ({type(error).__name__}).") from error
+        raise InputError(f"{path} is damaged or is not a NIfTI file ({type(error).__name__}).") from error
 
 
 def _same_grid(one: np.ndarray | None, other: np.ndarray | None) -> bool:

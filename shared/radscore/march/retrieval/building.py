@@ -8,8 +8,10 @@ import numpy as np
 from radscore.errors import OptionError, StorageError
 from radscore.files.reading import Columns, read_pairs
 from radscore.files.reading.formats import FilePath
+from radscore.files.writing import check_writable
 from radscore.inference.runtime import Runtime
 from radscore.march.radgenome import read_reported_scans, scan_id
+from radscore.march.resuming import journal_for
 from radscore.march.retrieval.embeddings import read_embeddings
 from radscore.march.retrieval.identities import PATIENT, identify
 from radscore.march.retrieval.index import Case, Index, Space
@@ -44,17 +46,18 @@ def build_index(
         data, columns or Columns()
     )
     spaces = read_embeddings(embeddings, [case.id for case in cases]) if embeddings else {}
-    if model:
-        from radscore.march.resident.reader import Reader
+    with journal_for(Path(output)) as journal:
+        if model:
+            from radscore.march.resident.reader import Reader
 
-        reader = Reader.load(model, runtime or Runtime(), language_model=language_model)
-        readings = reader.read(scans, drafts=False)
-        for name in readings[0].vectors.keys() - spaces.keys():
-            if name == "text":
-                spaces[name] = Space(reader.name, reader.embed_reports([case.report for case in cases]))
-            else:
-                spaces[name] = Space(reader.name, np.stack([each.vectors[name] for each in readings]))
-    Index(cases, {name: spaces[name] for name in RETRIEVERS if name in spaces}).save(output)
+            reader = Reader.load(model, runtime or Runtime(), language_model=language_model)
+            readings = reader.read(scans, drafts=False, journal=journal)
+            for name in readings[0].vectors.keys() - spaces.keys():
+                if name == "text":
+                    spaces[name] = Space(reader.name, reader.embed_reports([case.report for case in cases]))
+                else:
+                    spaces[name] = Space(reader.name, np.stack([each.vectors[name] for each in readings]))
+        Index(cases, {name: spaces[name] for name in RETRIEVERS if name in spaces}).save(output)
     return Path(output)
 
 
@@ -69,8 +72,11 @@ def _cases(path: FilePath, columns: Columns) -> list[Case]:
 
 
 def _check_replaceable(output: Path) -> None:
+    check_writable(output)
     if output.exists():
         try:
             Index.load(output)
         except StorageError:
-            raise OptionError(f"{output} exists and is no index. Delete it or choose another file.") from None
+            raise OptionError(
+                f"{output} exists and is no index, or a damaged one. Delete it or choose another file."
+            ) from None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from radscore.errors import InputError
+from radscore.files.reading import limits
 from radscore.files.reading.formats import FilePath
 from radscore.files.reading.values import id_example, id_text
 from radscore.march.radgenome import scan_id
@@ -12,13 +13,19 @@ from radscore.march.retrieval.index import Space
 from radscore.march.studies import RETRIEVERS
 
 OWN = "own embeddings"
+MAX_BYTES = 8 << 30
+_LARGEST = 1e15  # so that a vector's length is finite in float32
 
 
 def read_embeddings(path: FilePath, ids: Sequence[str]) -> dict[str, Space]:
     """Those of the arrays `image`, `text` and `logits` that the file has, with their rows in `ids`' order."""
     try:
         with np.load(path, allow_pickle=False) as file:
+            if sum(member.file_size for member in file.zip.infolist()) > MAX_BYTES:
+                raise limits.exceeded(str(path), MAX_BYTES, "bytes when unpacked")
             arrays = {name: file[name] for name in ("ids", "model", *RETRIEVERS) if name in file}
+    except InputError:
+        raise
     except Exception as error:  # a damaged file can raise nearly anything
         raise InputError(
             f"{path} is not a readable .npz file of numbers and strings ({type(error).__name__}). "
@@ -35,7 +42,9 @@ def read_embeddings(path: FilePath, ids: Sequence[str]) -> dict[str, Space]:
     model = f"{OWN} of {arrays.pop('model')}" if "model" in arrays else OWN
     for name, array in arrays.items():
         is_table = array.ndim == 2 and array.size and len(array) == len(rows) and array.dtype.kind in "fiub"
-        if not is_table or not np.isfinite(array).all():
-            raise InputError(f"{path}: `{name}` must have one row of finite numbers for each id.")
+        if not is_table or not max(-float(array.min()), float(array.max())) < _LARGEST:
+            raise InputError(
+                f"{path}: `{name}` must have one row of finite numbers, below 1e15, for each id."
+            )
     order = [rows[scan_id(key)] for key in ids]
     return {name: Space(model, array[order].astype(np.float32)) for name, array in arrays.items()}

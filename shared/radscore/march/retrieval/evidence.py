@@ -10,7 +10,7 @@ import numpy as np
 
 from radscore.errors import InputError, OptionError
 from radscore.files.reading.formats import FilePath
-from radscore.files.writing import replacing
+from radscore.files.writing import check_writable, replacing
 from radscore.march.radgenome import scan_id
 from radscore.march.retrieval.embeddings import OWN, read_embeddings
 from radscore.march.retrieval.index import Index
@@ -66,11 +66,9 @@ class Search:
 
 
 def check_output(output: FilePath, *inputs: FilePath | None) -> None:
-    path = Path(output)
-    if path.suffix.lower() not in (".jsonl", ".ndjson") or path.is_dir():
-        raise OptionError(f"Studies are written as JSON Lines, so {path} must be a .jsonl file.")
-    if any(Path(file).resolve() == path.resolve() for file in inputs if file):
-        raise OptionError(f"{path} is being read. Choose another output.")
+    if Path(output).suffix.lower() not in (".jsonl", ".ndjson"):
+        raise OptionError(f"Studies are written as JSON Lines, so {output} must be a .jsonl file.")
+    check_writable(output, inputs)
 
 
 def write_studies(output: FilePath, drafts: Sequence[Draft], evidence: Sequence[Evidence] | None) -> Path:

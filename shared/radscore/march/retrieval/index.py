@@ -1,21 +1,22 @@
 """The index of training cases. Later releases must read this format; see docs/march-resident.md."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.numpy import save
 
 from radscore.errors import InputError, StorageError
 from radscore.files.reading.formats import FilePath
-from radscore.files.writing import replacing
+from radscore.march.stored import Stored
 
-_KEY = "radscore.index"
-_FORMAT = 1
+_STORED = Stored("radscore.index", "an index", StorageError)
 _QUERIES_AT_ONCE = 256
 
 
@@ -40,30 +41,22 @@ class Index:
         tensors = {
             name: np.ascontiguousarray(space.vectors, np.float32) for name, space in self.spaces.items()
         }
-        record = {"format": _FORMAT, "models": {name: space.model for name, space in self.spaces.items()}}
-        with replacing(Path(path)) as file:
-            file.write(save({**tensors, "cases": np.frombuffer(cases, np.uint8)}, {_KEY: json.dumps(record)}))
+        record = {"models": {name: space.model for name, space in self.spaces.items()}}
+        _STORED.write(Path(path), partial(save, {**tensors, "cases": np.frombuffer(cases, np.uint8)}), record)
 
     @classmethod
     def load(cls, path: FilePath) -> "Index":
-        if not Path(path).is_file():
+        path = Path(path)
+        if not path.is_file():
             raise StorageError(f"{path} is not a file. `radscore march index` builds an index.")
-        try:
-            with safe_open(path, "np") as file:
-                record = json.loads((file.metadata() or {})[_KEY])
-                if record["format"] > _FORMAT:
-                    raise StorageError(f"{path} was written by a later radscore. Upgrade to read it.")
-                cases = [Case(**case) for case in json.loads(file.get_tensor("cases").tobytes())]
-                spaces = {
-                    name: Space(model, file.get_tensor(name)) for name, model in record["models"].items()
-                }
-            if all(space.vectors.shape[:-1] == (len(cases),) for space in spaces.values()):
-                return cls(cases, spaces)
-        except StorageError:
-            raise
-        except (OSError, SafetensorError, KeyError, TypeError, ValueError):
-            pass  # raised below, since the JSON parser's error holds report text
-        raise StorageError(f"{path} is damaged or is not an index.")
+        record = _STORED.read_record(path)
+        with _STORED.understanding(path), safe_open(path, "np") as file:
+            cases = [Case(**case) for case in json.loads(file.get_tensor("cases").tobytes())]
+            spaces = {name: Space(model, file.get_tensor(name)) for name, model in record["models"].items()}
+            for space in spaces.values():
+                if space.vectors.shape[:-1] != (len(cases),) or not np.isfinite(space.vectors).all():
+                    raise ValueError
+        return cls(cases, spaces)
 
     def search(
         self, retriever: str, queries: np.ndarray, studies: Sequence[tuple[str, str]], *, top: int = 3
@@ -76,16 +69,21 @@ class Index:
             )
         keys, queries = _comparable(retriever, keys, queries)
         indexed_as = {case.id: case.patient for case in self.cases}
+        # Even if the nearest cases are all those of a few patients, two of them barred, this many suffice.
+        enough = (top + 2) * max(Counter(case.patient for case in self.cases).values(), default=0)
         found = []
         for start in range(0, len(queries), _QUERIES_AT_ONCE):
             rows = slice(start, start + _QUERIES_AT_ONCE)
             for similarities, (study, patient) in zip(queries[rows] @ keys.T, studies[rows], strict=True):
-                found.append(self._nearest(similarities, {patient, indexed_as.get(study, patient)}, top))
+                barred = {patient, indexed_as.get(study, patient)}
+                found.append(self._nearest(similarities, enough, barred, top))
         return found
 
-    def _nearest(self, similarities: np.ndarray, barred: set[str], top: int) -> list[dict[str, Any]]:
+    def _nearest(
+        self, similarities: np.ndarray, among: int, barred: set[str], top: int
+    ) -> list[dict[str, Any]]:
         nearest: list[dict[str, Any]] = []
-        for row in np.argsort(-similarities, kind="stable"):
+        for row in _best_first(similarities, among):
             case = self.cases[row]
             if case.patient not in barred:
                 barred.add(case.patient)  # reconstructions of one scan share their report
@@ -94,6 +92,13 @@ class Index:
                 if len(nearest) == top:
                     break
         return nearest
+
+
+def _best_first(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of at least the `count` highest values, without sorting the rest. Ties keep their order."""
+    lowest = np.partition(values, -count)[-count] if count < len(values) else -np.inf
+    places = np.flatnonzero(values >= lowest)
+    return places[np.argsort(-values[places], kind="stable")]
 
 
 def _comparable(retriever: str, keys: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

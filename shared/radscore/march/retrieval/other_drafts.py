@@ -10,6 +10,7 @@ from radscore.files.reading.report_file import load
 from radscore.files.reading.values import id_example
 from radscore.inference.runtime import Runtime
 from radscore.march.radgenome import read_scans, scan_id
+from radscore.march.resuming import journal_for
 from radscore.march.retrieval.evidence import Draft, Search, check_output, write_studies
 from radscore.march.retrieval.identities import PATIENT, identify
 
@@ -38,7 +39,7 @@ def retrieve(
     """
     if model and not data:
         raise OptionError("A Resident reads scans. Give the data folder too.")
-    check_output(output, drafts, references)
+    check_output(output, drafts, references, index, embeddings, model)
     columns = columns or Columns()
     paired = bool(references or columns.reference) or _has_references(drafts, columns)
     table = read_pairs(drafts, references, columns=columns, fields=[PATIENT], need_references=paired)
@@ -61,8 +62,9 @@ def retrieve(
 
         reader = Reader.load(model, runtime or Runtime(), language_model=language_model)
     search = Search.prepare(index, ids, reader.name if reader else None, embeddings, top)
-    readings = reader.read([scans[key] for key in ids], drafts=False) if reader else []
-    return write_studies(output, studies, search.run(studies, [reading.vectors for reading in readings]))
+    with journal_for(Path(output)) as journal:
+        readings = reader.read([scans[key] for key in ids], drafts=False, journal=journal) if reader else []
+        return write_studies(output, studies, search.run(studies, [reading.vectors for reading in readings]))
 
 
 def _has_references(path: FilePath, columns: Columns) -> bool:
