@@ -157,9 +157,21 @@ def test_sentences(sentences):
     assert clinical_sentences(" ".join(sentences)) == sentences
 
 
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("**Lungs:** Clear.\n**Heart:** Normal size.", ["**Lungs:** Clear.", "**Heart:** Normal size."]),
+        ("Findings: No edema. 2) Small effusion.", ["Findings: No edema.", "2) Small effusion."]),
+        ("On CT. No edema. No mass. Normal heart.", ["On CT. No edema. No mass.", "Normal heart."]),
+    ],
+)
+def test_sentences_are_pyrushs_even_where_it_slips(text, sentences):
+    assert clinical_sentences(text) == sentences
+
+
 def test_line_breaks_end_sentences_but_not_wrapped_ones():
     text = "FINDINGS:\r\nThe heart is\r\nnormal\r\nNo edema\r\n\r\nOk"
-    assert clinical_sentences(text) == ["FINDINGS:", "The heart is\nnormal", "No edema"]
+    assert clinical_sentences(text) == ["FINDINGS:", "The heart is\nnormal", "No edema\n\nOk"]
 
 
 def test_the_demos_tables_add_up_to_its_scores():

@@ -1,5 +1,7 @@
 """RaTEScore against RadEval 2.2.1's copy of ratescore 0.6.0, on the same stand-ins."""
 
+import random
+import textwrap
 from itertools import product
 from types import SimpleNamespace
 from unittest import mock
@@ -129,8 +131,61 @@ def ct_reports():
 
 @pytest.mark.parametrize(
     ("reports", "expected"),
-    [(iu_reports, (1143, 1174)), (generated_reports, (920, 920)), (ct_reports, (19, 19))],
+    [(iu_reports, (1171, 1174)), (generated_reports, (920, 920)), (ct_reports, (19, 19))],
 )
 def test_sentences_equal_pyrushs_as_often_as_the_card_says(reports, expected):
     texts = reports()
     assert (sum(clinical_sentences(text) == peer.sentences(text) for text in texts), len(texts)) == expected
+
+
+AWKWARD = [
+    "Compared with the prior CT.",
+    "5 mm nodule in the right upper lobe.",
+    "Stenosis of about 50%.",
+    "Fracture of T12.",
+    "Unchanged since ___.",
+    "A 2.5 cm mass (series 3, image 41).",
+    "Told to Dr. ___ at 5 p.m. today.",
+    "(No prior study.)",
+    "Is there pneumonia?",
+    "Mild edema, e.g. from overload.",
+    "Effusion - small.",
+    "No effusion..",
+]
+
+
+def listed(sentences, bullet, between="\n"):
+    return between.join(bullet.format(number) + each for number, each in enumerate(sentences, start=1))
+
+
+def wrapped(sentences):
+    return "\n ".join(textwrap.wrap("  ".join(sentences), 78))
+
+
+def by_organ(sentences, form, between):
+    organs = zip(["Lungs", "HEART", "Soft Tissues", "Bones"], sentences, strict=False)
+    return between.join(form.format(*organ) for organ in organs)
+
+
+LAYOUTS = {
+    "running": lambda a, b: " ".join(a + b),
+    "lower case": lambda a, b: " ".join(a + b).lower(),
+    "sections in a line": lambda a, b: f"FINDINGS: {' '.join(a)} IMPRESSION: {listed(b, '{}. ', ' ')}",
+    "wrapped": lambda a, b: f"FINDINGS: \n \n {wrapped(a)}\n \n IMPRESSION:  {wrapped(b)}",
+    "lists": lambda a, b: f"Findings:\n{listed(a, '- ')}\n\nImpression:\n{listed(b, '{}. ')}",
+    "other lists": lambda a, b: f"FINDINGS:\n{listed(a, '• ')}\n\nIMPRESSION:\n{listed(b, '{}) ')}",
+    "by organ": lambda a, b: by_organ(a, "{}: {}", "\n") + "\n\n" + by_organ(b, "{}:\n{}", "\n\n"),
+    "Markdown": lambda a, b: "\n\n".join(
+        ["**Findings:**", by_organ(a, "- **{}:** {}", "\n"), by_organ(b, "**{}:** {}", "\n\n")]
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_sentences_equal_pyrushs_in_the_usual_layouts(layout):
+    chance, pool = random.Random(0), [*SENTENCES, *AWKWARD]
+    texts = [
+        LAYOUTS[layout](*(chance.sample(pool, chance.randint(1, most)) for most in (6, 3)))
+        for _ in range(100)
+    ]
+    assert [clinical_sentences(text) for text in texts] == [peer.sentences(text) for text in texts]
