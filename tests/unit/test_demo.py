@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import radscore
 from hub_spaces.links import with_linked_files
 from radscore.adapters.demo.answers import Demo
+from radscore.adapters.demo.examples import examples_for
 from radscore.adapters.demo.views import vectors
 from radscore.cli import demo as demo_command
 from radscore.inference.runtime import Runtime
@@ -46,11 +47,16 @@ def tables(html):
 
 
 @pytest.mark.parametrize("name", MODULES)
-def test_every_metric_shows_its_scores_and_has_a_space(name):
+def test_every_metric_shows_its_scores(name):
     html = demo(name).answer(*first_example(name))
     assert_right_scores(name, html, *first_example(name))
     assert parsed(html).code.text.startswith(f"{name}|")
-    assert f'run_space("{name}")' in (ROOT / "spaces" / name / "app.py").read_text()
+
+
+@pytest.mark.parametrize("app", sorted(ROOT.glob("spaces/*/app.py")), ids=lambda app: app.parent.name)
+def test_a_space_runs_the_metric_of_its_name(app):
+    assert app.parent.name in MODULES
+    assert f'run_space("{app.parent.name}")' in app.read_text()
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -78,6 +84,39 @@ def test_the_label_table_has_each_side_in_its_column():
     reference, prediction = radscore.chexbert_labels(sides)
     expected = [[finding, reference[finding] or "–", prediction[finding] or "–"] for finding in reference]
     assert [row[:3] for row in tables(demo("chexbert_f1").answer(*sides))[0]] == expected
+
+
+def test_srr_berts_absent_labels_are_not_called_present():
+    html = demo("srrbert_f1").answer(*first_example("srrbert_f1"))
+    (rows, _) = tables(html)
+    assert any("(Absent)" in label for label, *_ in rows)
+    assert {tuple(row[1:]) for row in rows} == {
+        ("yes", "yes", "found"),
+        ("yes", "–", "missed"),
+        ("–", "yes", "invented"),
+    }
+
+
+def test_sembscore_marks_the_labels_that_differ():
+    rows = tables(demo("sembscore").answer(*first_example("sembscore")))[0]
+    assert {(theirs == ours, shown) for _, theirs, ours, shown in rows} == {
+        (True, "same"),
+        (False, "differs"),
+    }
+
+
+def test_radcliqs_terms_add_up_to_its_score():
+    html = demo("radcliq").answer(*first_example("radcliq"))
+    terms = {part: float(term) for part, *_, term in tables(html)[0]}
+    assert sum(terms.values()) == pytest.approx(shown_scores(html)["radcliq_v1"], abs=0.003)
+    assert terms["RadCliQ-BLEU"] == 0
+
+
+def test_temporals_examples_differ_in_change_and_each_word_is_marked_alone():
+    answers = [demo("temporal_f1").answer(*example[1:]) for example in examples_for(spec("temporal_f1"))]
+    assert [shown_scores(html)["temporal_f1"] for html in answers] == [0.667, 0.333, 0]
+    html = demo("temporal_f1").answer("Stable/improved.", "Stable.")
+    assert (marked(html, ".match"), marked(html, ".missed")) == ([["Stable"]] * 2, [["improved"], []])
 
 
 def test_the_rules_show_the_words_behind_each_label():

@@ -48,6 +48,22 @@ _CT = (
     ),
     Example("a lost negation", _EMPHYSEMA, _EMPHYSEMA.replace("is no", "is a large")),
 )
+_CHANGES = (
+    "The left pleural effusion has increased. Cardiomegaly is stable. There is a new right pneumothorax."
+)
+_OVER_TIME = (
+    Example(
+        "a wrong direction",
+        _CHANGES,
+        "The left pleural effusion has decreased. Stable cardiomegaly. New pneumothorax on the right.",
+    ),
+    Example(
+        "a paraphrase",
+        _CHANGES,
+        "The left pleural effusion is larger. Cardiomegaly is unchanged. New pneumothorax on the right.",
+    ),
+    Example("no comparison", _CHANGES, "Left pleural effusion. Cardiomegaly. Right pneumothorax."),
+)
 
 # For metrics that weigh words by their rarity. As in real sets, stock phrases recur and findings seldom do.
 CORPUS = (
@@ -77,4 +93,6 @@ CORPUS = (
 def examples_for(spec: Spec) -> list[Example]:
     if spec.references == "labels":
         return [example._replace(reference=_EFFUSION_FINDINGS) for example in _X_RAY]
+    if spec.module == "temporal_f1":
+        return list(_OVER_TIME)
     return list(_CT if spec.modality == "chest CT" else _X_RAY)

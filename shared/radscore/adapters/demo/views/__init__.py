@@ -20,6 +20,7 @@ from radscore.scorers.radgraph import RadgraphF1
 from radscore.scorers.ratescore import Ratescore
 from radscore.scorers.rouge import Rouge
 from radscore.scorers.sembscore import Sembscore
+from radscore.scorers.srrbert import SrrbertF1
 from radscore.scorers.temporal import TemporalF1
 
 
@@ -31,6 +32,7 @@ def _parts(scorer: Scorer, scored: Scored) -> View:
 _VIEWS: dict[type, Callable[[Any, Scored], View]] = {
     MultilabelScorer: labels.label_table,
     FindingsF1: labels.mentions,
+    SrrbertF1: labels.carried_labels,
     RadgraphF1: graphs.entities,
     Bleu: words.bleu,
     Rouge: words.rouge,

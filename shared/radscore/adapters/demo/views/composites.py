@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from radscore.adapters.demo.markup import number, paragraph, table
+from radscore.adapters.demo.markup import SIDES, mark, number, paragraph, table
 from radscore.adapters.demo.views.base import Scored, View
+from radscore.adapters.demo.views.labels import UNMENTIONED
 from radscore.annotators.findings import states_by_name
 from radscore.scorers.radcliq import PARTS, V1, Radcliq
 from radscore.scorers.sembscore import Sembscore
@@ -13,7 +14,7 @@ def radcliq_terms(scorer: Radcliq, scored: Scored) -> View:
     parts = np.array([scored.scores[key] for key in PARTS.values()])
     summary = paragraph(
         "RadCliQ-v1 is the sum of the last column, and lower is better. A part above its average in the "
-        "authors' data takes errors away, and one below it adds them."
+        "authors' data takes errors away, and one below it adds them. Their fit gives BLEU no weight."
     )
     rows = [
         [name, *map(number, values)]
@@ -32,8 +33,13 @@ def chexbert_labels(scorer: Sembscore, scored: Scored) -> View:
         "show much of what differs."
     )
     rows = [
-        [finding, reference[finding] or "", prediction[finding] or ""]
+        [
+            finding,
+            reference[finding] or UNMENTIONED,
+            prediction[finding] or UNMENTIONED,
+            mark("same", "match") if reference[finding] == prediction[finding] else mark("differs", "missed"),
+        ]
         for finding in reference
         if reference[finding] or prediction[finding]
     ]
-    return View(summary + table(["Finding", "Reference", "Prediction"], rows))
+    return View(summary + table(["Finding", *SIDES, "Label"], rows))

@@ -1,5 +1,6 @@
 """The words that two reports share, as each text metric splits and counts them."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +9,7 @@ from markupsafe import Markup
 from rapidfuzz.distance import LCSseq
 
 from radscore.adapters.demo.markup import (
+    JOINED,
     UNMATCHED,
     Kind,
     legend,
@@ -116,12 +118,7 @@ def cider(scorer: Cider, scored: Scored) -> View:
 def temporal(scorer: TemporalF1, scored: Scored) -> View:
     found = [change_words(text) for text in scored.texts]
     passages = [
-        passage(
-            mark(word, "match" if own <= found[1 - side] else UNMATCHED[side])
-            if (own := change_words(word))
-            else word
-            for word in text.split()
-        )
+        passage(_marked_changes(word, found[1 - side], UNMATCHED[side]) for word in text.split())
         for side, text in enumerate(scored.texts)
     ]
     summary = paragraph(
@@ -133,7 +130,16 @@ def temporal(scorer: TemporalF1, scored: Scored) -> View:
         "missed": "only in the reference",
         "invented": "only in the prediction",
     }
-    return View(summary + legend(meanings) + side_by_side(passages))
+    headline = {"Temporal-F1": "temporal_f1", "Precision": "temporal_precision", "Recall": "temporal_recall"}
+    return View(summary + legend(meanings) + side_by_side(passages), headline)
+
+
+def _marked_changes(word: str, theirs: frozenset[str], unmatched: Kind) -> Markup:
+    """Part by part, since "stable/improved" holds two change words."""
+    return JOINED(
+        mark(part, "match" if own <= theirs else unmatched) if (own := change_words(part)) else part
+        for part in re.split(r"([\W_]+)", word)
+    )
 
 
 def _ngrams(words: Words, order: int) -> list[tuple[str, ...]]:
