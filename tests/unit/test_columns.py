@@ -18,6 +18,9 @@ from support.metrics import MODULES, TEST_OPTIONS, sample_pairs
 pytestmark = pytest.mark.usefixtures("standins")
 TEXT = ["BLEU-1", "BLEU-4", "ROUGE-L"]
 REPORTS = ["", "", *sample_reports(4), "Left\0lung clear."]
+RELEASED_ROWS = list(
+    map(json.loads, (Path(__file__).parents[1] / "fixtures/rows_format_1.jsonl").read_text().splitlines())
+)
 
 
 def pairs(name="bleu", count=8):
@@ -84,6 +87,21 @@ def test_columns_of_other_settings_or_other_reports_are_refused():
             add.result(wrong)
 
 
+@pytest.mark.parametrize("clean", [None, "r2gen-iu"])
+def test_a_collapse_is_seen_across_batches_while_the_predictions_are_kept(clean):
+    sides = ["Clear lungs.", "CLEAR LUNGS."] * 50, sample_reports(100)
+    add = radscore.score_columns("BLEU-1", clean=clean)
+    scored = Dataset.from_dict(dict(zip(("prediction", "reference"), sides, strict=True))).map(
+        add, batched=True, batch_size=7
+    )
+    direct = radscore.score(*sides, scorers="BLEU-1", clean=clean)
+    assert direct.collapse.distinct_predictions == (1 if clean else 2)
+    assert add.result(scored).collapse == direct.collapse
+    assert add.result(scored.select(range(0, 100, 2))).collapse == direct.subset(range(0, 100, 2)).collapse
+    for without in (scored.remove_columns("prediction"), scored.map(lambda _: {"prediction": [1]})):
+        assert (add.result(without).collapse, add.result(without).scores) == (None, direct.scores)
+
+
 def test_a_stored_record_of_the_first_release_is_read():
     signature = "cider|variant:D|tokens:whitespace|studies:1|idf:e3b0c44298fc|references:1|version:0.0.1"
     flags = {"flags": {"nothing_to_compare": False}, "empty_prediction": False, "empty_reference": False}
@@ -93,11 +111,10 @@ def test_a_stored_record_of_the_first_release_is_read():
     assert (result.scores, result.signatures) == ({"CIDEr": 1.5}, {"CIDEr": signature})
 
 
-@pytest.mark.parametrize("name", MODULES)
-def test_rows_of_format_1_keep_their_meaning(name):
-    """The fixture holds sums of 8 rows made on stand-ins. A new metric adds its line; no line may change."""
-    lines = (Path(__file__).parents[1] / "fixtures/rows_format_1.jsonl").read_text().splitlines()
-    (stored,) = [line for line in map(json.loads, lines) if line["module"] == name]
+@pytest.mark.parametrize("stored", RELEASED_ROWS, ids=lambda stored: stored["module"])
+def test_rows_of_format_1_keep_their_meaning(stored):
+    """The fixture holds sums of 8 rows made on stand-ins, for each released metric. No line may change."""
+    name = stored["module"]
     result = radscore.score(*sample_pairs(name, 2), scorers=name, options={name: TEST_OPTIONS.get(name, {})})
     now = result.measurements[name]
     assert [part.partition(":")[0] for part in now.signature.split("|")[1:]] == stored["settings"]

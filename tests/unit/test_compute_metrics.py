@@ -41,7 +41,7 @@ def lite(*arguments, tokenizer=TOKENIZER, **options):
 @pytest.fixture(scope="module")
 def expected():
     scores = radscore.score(PREDICTIONS, REFERENCES, scorers="lite").scores
-    return {**scores, "n": 5, "empty_predictions": 0}
+    return {**scores, "n": 5, "empty_predictions": 0, "collapsed": 0}
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -181,3 +181,8 @@ def test_wrong_arguments_are_named_without_report_text():
     with pytest.raises(InputError, match="Most references differ") as failure:
         lite(output(), references=references)
     assert references[0] not in "".join(traceback.format_exception(failure.value))
+
+
+def test_a_collapse_shows_in_the_logs():
+    references = sample_reports(100)
+    assert lite(output(SENTENCES[:1] * 100, references), references=references)["collapsed"] == 1

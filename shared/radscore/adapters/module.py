@@ -200,6 +200,6 @@ def _flatten(
             output[f"{key}_per_report"] = [plain(value) for value in values.tolist()]
         output.update({f"{key}_per_report": values for key, values in measurement.rows.details.items()})
     prefix = measurement.scorer.spec.prefix
-    for name, count in {"n": result.n, **result.counts}.items():
+    for name, count in {"n": result.n, **result.counts, "collapsed": int(bool(result.collapse))}.items():
         output[f"{prefix}_{name.removeprefix(prefix + '_')}"] = count
     return {**output, f"{prefix}_signature": signature}

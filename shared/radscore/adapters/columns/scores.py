@@ -13,6 +13,8 @@ from radscore.pipeline.result import Measurement, Result
 from radscore.pipeline.run import run_systems, signatures
 from radscore.pipeline.scoring import configure
 from radscore.scorers.base import Rows
+from radscore.scorers.cleaning import CLEANERS
+from radscore.stats import number_reports
 
 _VERSION = "|version:"
 
@@ -64,20 +66,22 @@ class ScoreColumns(ColumnAdder):
         result = run_systems(self._plan, [predictions], references, self._runtime)[0].require_complete()
         columns = {self._prefix + name: values.tolist() for name, values in result.per_report().items()}
         # Users store these records, so later releases must still read them.
+        of_pairs = {
+            "empty_prediction": result.empty_predictions.tolist(),
+            "empty_reference": result.empty_references.tolist(),
+            "reference_hash": result.reference_hashes.tolist(),
+            "references": [1 if self._plan.takes_labels else len(texts) for texts in references],
+        }
         for module, signature in self._identity().items():
             rows = result.measurements[module].rows
-            columns[self._row_column(module)] = [
-                {
-                    "signature": signature,
-                    "values": rows.values[row].astype(np.float64).tolist(),
-                    "flags": {name: bool(marks[row]) for name, marks in rows.flags.items()},
-                    "empty_prediction": bool(result.empty_predictions[row]),
-                    "empty_reference": bool(result.empty_references[row]),
-                    "reference_hash": int(result.reference_hashes[row]),
-                    "references": 1 if self._plan.takes_labels else len(references[row]),
-                }
-                for row in range(result.n)
-            ]
+            fields = {
+                "signature": [signature] * result.n,
+                "values": rows.values.astype(np.float64).tolist(),
+                "flags": _records(
+                    {name: marks.astype(bool).tolist() for name, marks in rows.flags.items()}, result.n
+                ),
+            }
+            columns[self._row_column(module)] = _records(fields | of_pairs, result.n)
         return columns
 
     def result(self, dataset: Any) -> Result:
@@ -98,7 +102,21 @@ class ScoreColumns(ColumnAdder):
             measurements[module] = Measurement(self._plan.scorers[module], _rows(table), signature)
         empties = (first[side].to_numpy() for side in ("empty_prediction", "empty_reference"))
         hashes = first["reference_hash"].to_numpy().astype(np.uint32)
-        return Result(self._plan, measurements, {}, next(empties), next(empties), hashes)
+        numbers = self._report_numbers(dataset, hashes)
+        return Result(self._plan, measurements, {}, next(empties), next(empties), hashes, numbers)
+
+    def _report_numbers(self, dataset: Any, reference_hashes: np.ndarray) -> np.ndarray | None:
+        """The records do not say which predictions are equal, so their own column must, if it was kept."""
+        import pyarrow as pa
+
+        if self._prediction_column not in dataset.features:
+            return None
+        column = _column(dataset, self._prediction_column)
+        if column.null_count or column.type not in (pa.string(), pa.large_string()):
+            return None
+        predictions = column.to_pylist()
+        clean = CLEANERS[self._plan.clean] if self._plan.clean else str
+        return number_reports(map(clean, predictions), reference_hashes.tolist())
 
     def _read(self, dataset: Any, module: str, signature: str) -> Any:
         """An Arrow table of the module's records."""
@@ -109,7 +127,7 @@ class ScoreColumns(ColumnAdder):
         name = self._row_column(module)
         if not len(dataset):
             raise InputError("There are no reports to score.")
-        records = dataset.with_format("arrow", [name])[:][name] if name in dataset.features else None
+        records = _column(dataset, name) if name in dataset.features else None
         if records is None or records.null_count or not pa.types.is_struct(records.type):
             raise InputError(
                 f"Rows lack the column {name}. Map this function over the data set, and keep it."
@@ -122,12 +140,22 @@ class ScoreColumns(ColumnAdder):
 
     def _identity(self) -> dict[str, str]:
         """The signatures for one reference a pair, which are the same for every batch."""
-        for scorer in self._plan.scorers.values():
-            scorer.settings(self._runtime)  # `signatures` would leave out a scorer that lacks its weights
-        return signatures(self._plan, [stock_reference(self._plan)], self._runtime)
+        found = signatures(self._plan, [stock_reference(self._plan)], self._runtime)
+        for module, scorer in self._plan.scorers.items():
+            if module not in found:
+                scorer.settings(self._runtime)  # raises the error that says which weights are missing
+        return found
 
     def _row_column(self, module: str) -> str:
         return f"{self._prefix}{module}_row"
+
+
+def _records(fields: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
+    return [{name: values[row] for name, values in fields.items()} for row in range(count)]
+
+
+def _column(dataset: Any, name: str) -> Any:
+    return dataset.with_format("arrow", [name])[:][name]
 
 
 def _rows(table: Any) -> Rows:

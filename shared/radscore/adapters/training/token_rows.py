@@ -1,6 +1,9 @@
 """From the arrays that a Trainer collects to rows of tokens, and from those to text."""
 
+from itertools import filterfalse
 from typing import Any
+
+import numpy as np
 
 from radscore.adapters.training.answers import Tags
 from radscore.adapters.training.evaluation import TEACHER_FORCED
@@ -40,19 +43,24 @@ class Decoder:
         self._tags = tags
 
     def contents(self, rows: list[Tokens]) -> list[Tokens]:
-        return [[token for token in row if token != IGNORED] for row in self.masked(rows)]
+        dropped = self._dropped()
+        return [list(filterfalse(dropped.__contains__, row)) for row in rows]
 
     def masked(self, rows: list[Tokens]) -> list[Tokens]:
-        """Special tokens become IGNORED, except reasoning tags, whose content would pass for the report."""
-        added = self._tokenizer.added_tokens_decoder
-        tags = {id_ for id_, token in added.items() if self._tags.pattern.fullmatch(token.content)}
-        special = {id_ for id_, token in added.items() if token.special}
-        dropped = {*special, *self._tokenizer.all_special_ids} - tags
+        dropped = self._dropped()
         return [[IGNORED if token in dropped else token for token in row] for row in rows]
 
     def text(self, content: Tokens, *, prompt: Tokens | None = None) -> str:
         ending = self._tokenizer.decode(prompt[-8:]) if prompt else ""  # room for a tag and its line breaks
-        return self._tags.report(self._tokenizer.decode(content), prompt=ending)
+        # transformers would check a list token by token, which takes longer than decoding it.
+        return self._tags.report(self._tokenizer.decode(np.array(content, np.int64)), prompt=ending)
+
+    def _dropped(self) -> set[int]:
+        """Padding and special tokens, except reasoning tags, whose content would pass for the report."""
+        added = self._tokenizer.added_tokens_decoder
+        tags = {id_ for id_, token in added.items() if self._tags.pattern.fullmatch(token.content)}
+        special = {id_ for id_, token in added.items() if token.special}
+        return {IGNORED, *special, *self._tokenizer.all_special_ids} - tags
 
 
 def starts_with(row: Tokens, start: Tokens) -> bool:

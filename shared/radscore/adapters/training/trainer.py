@@ -105,7 +105,8 @@ class TrainerMetrics:
                 unload_models()
         scores, counts = result.require_complete().scores, result.counts
         shown = [name for name in counts if name == "empty_predictions" or name.endswith("_failed")]
-        return {**scores, "n": float(result.n), **{name: float(counts[name]) for name in shown}}
+        beside = {"n": result.n, **{name: counts[name] for name in shown}, "collapsed": bool(result.collapse)}
+        return scores | {name: float(value) for name, value in beside.items()}
 
     def _read(self, output: Any, evaluation: Evaluation) -> list[Row]:
         if not hasattr(output, "predictions"):
