@@ -24,6 +24,16 @@ def load(name, **options):
     return radscore.load(name, **{**TEST_OPTIONS.get(name, {}), **options})
 
 
+def score(name, predictions, references, *, options=None, **settings):
+    """`options` are the metric's own."""
+    options = {name: TEST_OPTIONS.get(name, {}) | (options or {})}
+    return radscore.score(predictions, references, scorers=name, options=options, **settings)
+
+
+def reward(name, *, options=None, **settings):
+    return radscore.reward(name, options={name: TEST_OPTIONS.get(name, {}) | (options or {})}, **settings)
+
+
 def as_references(name, texts):
     """The texts themselves or, for a metric that takes labels, a vector made up from each."""
     if spec(name).references != "labels":

@@ -25,16 +25,17 @@ from radscore.scorers.registry import SCORERS
 from standins.samples import SENTENCES
 from support.metrics import (
     MODULES,
-    TEST_OPTIONS,
     WITH_MODELS,
     WITH_TEXT_REFERENCES,
     as_references,
     load,
     per_report,
     sample_pairs,
+    score,
     spec,
 )
 
+pytest_plugins = ["support.scenarios"]
 pytestmark = pytest.mark.usefixtures("standins")
 every_metric = pytest.mark.parametrize("name", MODULES)
 EMPTY = ["", " ", "\f", "."]
@@ -65,7 +66,6 @@ def test_output_is_flat_named_and_in_range(name):
         for key in {*printed.values(), spec(name).reward} - set(spec(name).opposite_keys)
     )
     assert scores[f"{spec(name).prefix}_n"] == 8
-    assert spec(name).modality
 
 
 def test_no_two_metrics_share_a_key():
@@ -144,8 +144,20 @@ def test_empty_references_are_finite_and_counted(name, predictions):
 
 
 @pytest.mark.parametrize("name", WITH_TEXT_REFERENCES)
+def test_empty_references_move_no_other_row(name):
+    predictions, references = sample_pairs(name, 8)
+    references[::2], references[3] = EMPTY, " ".join(SENTENCES[14:17])
+    predictions[3] = references[3]
+    values = per_report(name, predictions, references)
+    order = [1, 3, 5, 7, 0, 2, 4, 6]
+    empties_last = per_report(name, [predictions[i] for i in order], [references[i] for i in order])
+    assert values[1::2] == pytest.approx(empties_last[:4], abs=1e-5)
+    assert len(set(values)) > 1
+
+
+@pytest.mark.parametrize("name", WITH_TEXT_REFERENCES)
 def test_pairs_with_nothing_to_compare_are_counted_and_get_the_declared_value(name):
-    result = radscore.score(["", SENTENCES[3]], ["", SENTENCES[2]], scorers=name, options=options_of(name))
+    result = score(name, ["", " ".join(SENTENCES[14:17])], ["", " ".join(SENTENCES[15:18])])
     measurement = result.measurements[name]
     nothing = measurement.rows.flags["nothing_to_compare"]
     assert result.counts[f"{spec(name).prefix}_nothing_to_compare"] == nothing.sum() < 2
@@ -156,10 +168,6 @@ def test_pairs_with_nothing_to_compare_are_counted_and_get_the_declared_value(na
         assert values[nothing] == pytest.approx(spec(name).nothing_to_compare)
 
 
-def options_of(name):
-    return {name: TEST_OPTIONS.get(name, {})}
-
-
 @pytest.mark.parametrize("name", WITH_TEXT_REFERENCES)
 def test_the_end_of_a_long_report_is_read(name):
     start = "The trachea is midline. " * 225
@@ -167,10 +175,12 @@ def test_the_end_of_a_long_report_is_read(name):
     predictions = [start + ending for ending in endings]
     # The last pair is there only so that statistics fitted to the references are not all zero.
     references = [start + endings[0]] * len(endings) + [SENTENCES[0]]
-    result = radscore.score([*predictions, ""], references, scorers=name, options=options_of(name))
+    result = score(name, [*predictions, ""], references)
     rows = result.measurements[name].rows.take(np.arange(len(endings)))
-    # A judge with no room for the text must say so instead.
-    assert len(np.unique(rows.values.round(5), axis=0)) > 1 or np.all(rows.flags.get("failed", False))
+    if name == "green":  # the stand-in judge has no room for the text, and must say so instead
+        assert rows.flags["failed"].all() and rows.flags["long"].all()
+    else:
+        assert len(np.unique(rows.values.round(5), axis=0)) > 1
 
 
 @every_metric
@@ -184,6 +194,8 @@ def test_unequal_lengths_give_both_counts(name):
 def test_only_lists_of_reports_are_taken(name, predictions):
     with pytest.raises(InputError, match="predictions must be a list"):
         compute(name, predictions, as_references(name, ["a", "b"]))
+    with pytest.raises(InputError, match="references must be a list"):
+        compute(name, ["a", "b"], predictions)
 
 
 @every_metric

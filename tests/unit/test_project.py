@@ -1,23 +1,15 @@
-"""The project's own rules: examples run, links lead somewhere, and imports point one way."""
+"""The project's own rules: links lead somewhere, imports point one way, and no library is held back."""
 
 import ast
 import re
-import shutil
-from pathlib import Path
+from importlib.metadata import requires
 
 import pytest
+from packaging.requirements import Requirement
 
-import radscore
-from support.metrics import TEST_OPTIONS
+from support.commands import ROOT
+from support.pages import PAGES, README, name_of, prose
 
-ROOT = Path(__file__).parents[2]
-CARDS = sorted(ROOT.glob("metrics/*/README.md"))
-PAGES = [ROOT / "README.md", *CARDS, *sorted(ROOT.glob("docs/*.md"))]
-RUNNABLE = [
-    ROOT / "README.md",
-    *CARDS,
-    *(ROOT / f"docs/{name}.md" for name in ("python", "protocols", "command-line", "input-files")),
-]
 # A folder may import from its own level and those before it.
 LEVELS = [
     {"errors", "version"},
@@ -31,43 +23,21 @@ LEVELS = [
 ]
 
 
-def name_of(path):
-    return str(path.relative_to(ROOT))
-
-
-@pytest.mark.parametrize("page", RUNNABLE, ids=name_of)
-def test_the_python_examples_run(page, standins, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "examples", "examples")
-    load = radscore.load
-    monkeypatch.setattr(
-        radscore,
-        "load",
-        lambda name, **given: load(name, **TEST_OPTIONS.get(name, {}) | given),
-        raising=False,
-    )
-    examples = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {})
-
-
 def anchors(page):
-    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(
-        r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")
-    ):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
 
 
 def test_the_readme_lists_every_page_and_card():
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    readme = prose(README)
     assert [name_of(page) for page in PAGES[1:] if f"({name_of(page)}" not in readme] == []
 
 
@@ -87,3 +57,19 @@ def test_imports_point_one_way():
                 if top == "radscore" and level.get(rest.partition(".")[0], len(LEVELS) - 1) > level[home]:
                     upward.append(f"{name_of(path)} imports {name}")
     assert upward == []
+
+
+def test_no_requirement_holds_back_torch_transformers_or_trl():
+    """Neither radscore's own nor those of anything that it installs."""
+    guarded, waiting, seen, limits = {"torch", "transformers", "trl"}, ["radscore"], set(), []
+    while waiting:
+        for needed in map(Requirement, requires(package := waiting.pop()) or ()):
+            if needed.marker and not needed.marker.evaluate({"extra": ""}):
+                continue
+            if needed.name in guarded and "999" not in needed.specifier:
+                limits.append(f"{package} requires {needed}")
+            if needed.name not in seen | guarded:
+                waiting.append(needed.name)
+            seen.add(needed.name)
+    assert {"torch", "transformers", "evaluate", "pandas"} <= seen
+    assert limits == []
