@@ -1,6 +1,7 @@
 """Real Trainers, on tiny models built here."""
 
 import json
+import math
 import os
 import runpy
 import socket
@@ -10,11 +11,13 @@ from pathlib import Path
 
 import pytest
 from datasets import Dataset
+from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments
 from trl import GRPOConfig, GRPOTrainer
 
 import radscore
 from radscore.errors import InputError
 from standins.samples import sample_reports
+from support.pages import blocks
 from support.trainer_job import PROMPTS, REFERENCES, direct_scores, logged_scores, make_trainer
 from support.training import annotated_texts, tiny_model, word_tokenizer
 
@@ -207,3 +210,31 @@ def test_the_grpo_example(tmp_path):
     parts = {"radgraph_f1": 0.5, "chexbert_example_f1_14": 0.3, "rouge_l": 0.2}
     mix = sum(weight * logs[f"rewards/clinical/{key}"] for key, weight in parts.items())
     assert logs["rewards/clinical/mean"] == pytest.approx(mix) != 0
+
+
+def test_the_examples_of_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tokenizer = word_tokenizer()
+    (encoder_decoder, decoder) = (tiny_model(kind, tokenizer) for kind in ("t5", "llama"))
+    tokenizer.save_pretrained("policy")
+    decoder.save_pretrained("policy")
+    rows = [{**tokenizer(PROMPTS[0]), "labels": tokenizer(REFERENCES[0])["input_ids"]}]
+    columns = {"prompt": PROMPTS, "generated": PROMPTS, "report": REFERENCES, "view": ["PA"] + ["AP"] * 6}
+    names = {
+        "radscore": radscore,
+        "Seq2SeqTrainer": Seq2SeqTrainer,
+        "Seq2SeqTrainingArguments": Seq2SeqTrainingArguments,
+        "GRPOTrainer": lambda *model, **rest: GRPOTrainer(*model, args=GRPOConfig(use_cpu=True), **rest),
+        **{"tokenizer": tokenizer, "train": rows, "validation": rows, "dataset": Dataset.from_dict(columns)},
+    }
+    evaluating, rewarding, *mapping = (
+        block.code for block in blocks(CHECKOUT / "docs/training.md") if block.language == "python"
+    )
+    names["model"] = encoder_decoder
+    exec(evaluating, names)
+    assert math.isfinite(names["trainer"].evaluate()["eval_F1-RadGraph"])
+    names["model"] = "policy"
+    exec(rewarding, names)
+    assert names["trainer"].reward_func_names == ["clinical"]
+    exec("\n".join(mapping), names)
+    assert (names["result"].n, len(names["labelled"]["report_chexbert"][0])) == (6, 14)
