@@ -121,7 +121,7 @@ def test_a_signal_in_the_middle_of_a_file_costs_only_that_file(repositories, fet
             process = start(FETCHERS[fetcher], url)
             assert reached.wait(600)
             process.send_signal(how)
-            ending(process, 1 if how == signal.SIGINT else -how)
+            ending(process, 130 if how == signal.SIGINT else -how)
         finally:
             ended.set()
     assert assert_a_second_try_ends_well(fetcher, repositories) == ["vocab.txt"]

@@ -46,9 +46,9 @@ def cache(request, standins, tmp_path_factory):
         yield ANY if links else PLAIN
 
 
-def files_read_by(name):
+def files_read_by(scorer):
     files = set()
-    for checkpoint in installed(SCORERS[name](**metrics.TEST_OPTIONS.get(name, {}))).checkpoints.values():
+    for checkpoint in installed(scorer).checkpoints.values():
         if checkpoint.path.is_file():
             files.add(checkpoint.path)
             continue
@@ -63,12 +63,13 @@ def files_read_by(name):
 @pytest.mark.parametrize("name", metrics.WITH_MODELS)
 def test_a_damaged_file_is_named_and_gives_no_score(name, cache):
     predictions, references = ["Zebrafish sign."], metrics.as_references(name, ["Zebrafish heart."])
-    module, files = metrics.load(name), files_read_by(name)
+    scorer = SCORERS[name](**metrics.TEST_OPTIONS.get(name, {}))
+    files = files_read_by(scorer)
     assert len(files) >= 3
     for file in files:
         for how, change in cache.items():
             with spoilt(file, change), pytest.raises(RadscoreError) as refusal:
-                module.compute(predictions=predictions, references=references)
+                radscore.score(predictions, references, scorers=[scorer])
             assert str(file) in str(refusal.value) and "Zebrafish" not in str(refusal.value), (file, how)
 
 
@@ -92,14 +93,15 @@ def test_a_downloaded_folder_keeps_its_checksums_and_is_mended(standins, tmp_pat
     assert str(Source(BERT).folder(weights=False)) in command(line).stdout
 
 
-def test_a_damaged_file_is_not_copied_into_a_download(standins, tmp_path, monkeypatch):
-    shutil.copytree(standins.snapshot(BERT).parents[1], tmp_path / f"hub/models--{BERT}", symlinks=True)
+@pytest.mark.parametrize("links", [True, False])
+def test_a_damaged_file_is_not_copied_into_a_download(standins, tmp_path, monkeypatch, links):
+    shutil.copytree(standins.snapshot(BERT).parents[1], tmp_path / f"hub/models--{BERT}", symlinks=links)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    (file,) = tmp_path.glob("hub/*/snapshots/*/vocab.txt")
-    file.write_text("[UNK]\n")
+    (file,) = tmp_path.glob("hub/*/snapshots/*/tokenizer.json")
+    file.write_text("{")
     printed = command(f"radscore download {tmp_path}/out --scorers CheXbert", status=1).stderr
-    assert f"Delete {file.resolve()} and fetch it again" in printed
-    assert not list(tmp_path.glob("out/**/vocab.txt"))
+    assert f"{file} is cut short" in printed and f"Delete {file.resolve() if links else 'it'} and" in printed
+    assert not list(tmp_path.glob("out/**/tokenizer.json"))
 
 
 @pytest.mark.parametrize("index", ["[]", '{"weight_map": [1]}', '{"weight_map": {"a": 1}}', '{"weight_m'])

@@ -14,10 +14,16 @@ from pathlib import Path
 from radscore.annotators.green.prompts import SAVED_PROMPT, Prompt
 from radscore.errors import StorageError
 from radscore.files.writing import write_text
-from radscore.inference.damage import check_checksum
+from radscore.inference.damage import check_checksum, check_model_files
 from radscore.inference.digests import sha256
 from radscore.inference.hub import Repository
-from radscore.inference.model_folders import CONFIG, TOKENIZER_CONFIG, model_files, weights_entry
+from radscore.inference.model_folders import (
+    CONFIG,
+    TOKENIZER_CONFIG,
+    model_files,
+    unread_files,
+    weights_entry,
+)
 from radscore.inference.snapshots import expect, is_known_absent, mark_absent, snapshot_of
 from radscore.inference.supply import STANDARD
 from radscore.offline.needs import Needs, Survey, title
@@ -98,11 +104,12 @@ class _IntoFolder(Survey):
         cached = repository.cached_folder(STANDARD.cache, weights=weights, tokenizer=tokenizer)
         if cached is None:
             return super().folder(repository, weights=weights, tokenizer=tokenizer)
+        own = model_files(cached, weights=weights, tokenizer=tokenizer)
+        check_model_files(own, unread=unread_files(own, weights=weights))  # before they get checksums
         folder = self._copy(repository, CONFIG, cached / CONFIG).parent
         index = [entry] if weights and (entry := weights_entry(cached)) else []
-        files = dict.fromkeys([*model_files(cached, weights=weights, tokenizer=tokenizer), *index])
+        files = dict.fromkeys([*own, *index])
         for file in files:
-            check_checksum(file)
             expect(folder, file.name, sha256(file))
         for file in files:
             if not (folder / file.name).is_file() or sha256(folder / file.name) != sha256(file):
