@@ -67,6 +67,8 @@ CASES = {
     "huge.csv": (sparse(2000 * MB), "1,073,741,824 bytes"),
     "line.txt": (repeated(b"", b"a" * MB, 60), "bytes in a line"),
     "cell.csv": (repeated(b'pred,gt\n"', b"a\n" * MB, 6), "characters in a cell"),
+    "commas.csv": (repeated(b"pred,gt", b"," * MB, 20), "16,384 columns"),
+    "spaces.csv": (repeated(b"", b" " * MB + b"A b.,X.\n", 2), "no header with a known name"),
     "list.csv": (repeated(b"pred,gt\nA.,[", b"'' " * MB, 3), "texts in a list"),
     "deep.json": (repeated(b"", b"[" * MB, 20), "levels of nesting"),
     "deep.jsonl": (repeated(b"", b'{"a":\n' * MB, 1), "levels of nesting"),

@@ -17,7 +17,7 @@ from radscore.files.reading.records import KEY, TEXT, Origin, Records
 
 _DELIMITERS = "\t,;|"
 _SAMPLE_LINES = 1000
-_EXCEL_HINT = re.compile(r'"?sep=([^\w\n"])"?[,;\t]*\s*', re.IGNORECASE)
+_EXCEL_HINT = re.compile(r'"?sep=([^\w\n"])"?[,;\s]*', re.IGNORECASE)
 
 
 def read_delimited(lines: Iterator[str], name: str, columns: Columns) -> Records:
@@ -72,8 +72,8 @@ def _table(
 def _sample(head: list[str], start: int, origin: Origin, delimiter: str) -> list[Cells]:
     sample: list[Cells] = []
     with suppress(InputError):
-        for row in _cells(head, start, origin, delimiter, strict=False):
-            sample += grid.filled_rows([row])
+        for number, cells in _cells(head, start, origin, delimiter, strict=False):
+            sample += grid.filled_rows([(number, cells[: limits.COLUMNS + 1])])
             if len(sample) == grid.SAMPLE_ROWS:
                 break
     return sample

@@ -16,7 +16,7 @@ SAMPLE_ROWS = 50
 _TITLE_ROWS = 5
 
 Cells = tuple[int, list[Any]]
-_NAME = re.compile(r"\s*(\S+( \S+){0,3}(?<![.:!?]))?\s*")
+_NAME = re.compile(r"(\S+( \S+){0,3}(?<![.:!?]))?")
 _ID = re.compile(r"\s*(?=\S*\d)\S{1,200}\s*")
 
 
@@ -64,7 +64,7 @@ def _is_header(sample: list[Cells], index: int, *, several_known: bool) -> bool:
     fits_below = 2 * sum(len(row) == len(cells) for _, row in below) >= len(below)
     if several_known:
         return not _has_sentence(sample[: index + 1]) or (narrower_above and fits_below)
-    return narrower_above and fits_below and all(map(_NAME.fullmatch, cells))
+    return narrower_above and fits_below and all(_NAME.fullmatch(cell.strip()) for cell in cells)
 
 
 def _has_sentence(rows: list[Cells]) -> bool:
@@ -121,7 +121,7 @@ def _is_known(cell: str, known: frozenset[str]) -> bool:
 
 
 def _is_one_word(cell: str) -> bool:
-    return bool(_NAME.fullmatch(cell)) and " " not in cell.strip()
+    return bool(_NAME.fullmatch(cell.strip())) and " " not in cell.strip()
 
 
 def named_rows(rows: Iterable[Cells], layout: Layout, origin: Origin) -> Iterator[Row]:
