@@ -137,6 +137,15 @@ def test_standard_output_that_fails_costs_no_file(name, fault):
     assert written == outputs()
 
 
+@pytest.mark.parametrize("name", ["score", "compare"])
+def test_a_closed_pipe_does_not_hide_a_full_disk(name):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing) as closed:
+        status, _, messages = ended(COMMANDS[name][0], FULL_DISK, stdout=closed)
+    assert status == 1 and "File too large" in messages
+
+
 def test_a_locale_that_cannot_spell_a_name_still_gets_the_table(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     write_inputs(category="Ödem")

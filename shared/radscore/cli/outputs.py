@@ -9,7 +9,7 @@ from radscore.errors import RadscoreError, StorageError
 
 
 def write_and_print(paths: Sequence[Path], write: Callable[[Path], None], show: Callable[[], None]) -> None:
-    """Files come first, so that a closed pipe cannot lose them. Failures come last."""
+    """Files come first, so that a closed pipe cannot lose them. No failure hides or prevents another step."""
     written, failures = [], []
     try:
         for path in paths:
@@ -20,8 +20,10 @@ def write_and_print(paths: Sequence[Path], write: Callable[[Path], None], show: 
             else:
                 written.append(path)
     finally:
-        show()
-    for path in written:
-        click.echo(f"Wrote {click.format_filename(path)}", err=True)
-    if failures:
-        raise StorageError("\n".join(failures))
+        try:
+            show()
+            for path in written:
+                click.echo(f"Wrote {click.format_filename(path)}", err=True)
+        finally:
+            if failures:
+                raise StorageError("\n".join(failures))

@@ -74,4 +74,7 @@ def _log(project: str, name: str | None, numbers: dict[str, float]) -> None:
 
 
 if __name__ == "__main__":
-    _log(**json.load(sys.stdin))
+    try:
+        _log(**json.load(sys.stdin))
+    except Exception as error:
+        sys.exit(" ".join(f"{type(error).__name__}: {error}".split()))  # the parent shows the last line
