@@ -186,7 +186,8 @@ def test_ollama_is_not_left_to_cut_a_prompt(behind_gateway):
     if behind_gateway:
         assert [reply.text for reply in replies] == ["short", " long"]
     else:
-        assert (replies[0], replies[1].finish) == (Reply("short", "length", 3, 50), "failed")
+        assert replies[0] == Reply("short", "length", 3, 50)
+        assert "does not fit the context" in replies[1].problem
     assert len(server.texts) == 3
 
 

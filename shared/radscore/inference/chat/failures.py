@@ -47,7 +47,7 @@ def explain(error: Exception) -> Failure:
 
 
 def exceeds_context(error: openai.APIStatusError) -> bool:
-    return error.status_code in _REFUSED and bool(_ABOUT_CONTEXT.search(error.message))
+    return error.status_code in _REFUSED and bool(_ABOUT_CONTEXT.search(error.response.text))
 
 
 def _by_status(error: openai.APIStatusError) -> Failure:

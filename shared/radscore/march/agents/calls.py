@@ -61,7 +61,8 @@ class Journal:
         self._store = None if runtime.cache is None else Store(runtime.cache)
         self._known: dict[str, dict[bytes, Reply]] = {}
         if self._store:
-            # Replies cost money, so damage stops the run now. A look-up would only warn of it.
+            # Replies cost money, so an unusable store stops the run now. A look-up would only warn.
+            self._store.put(_ENTRY_KIND, {})
             self._store.contents(0)
 
     def describe(self, model: ChatModel) -> str:

@@ -15,6 +15,7 @@ from radscore.march.resident.sizes import Triple
 MAX_VOXELS = 1 << 30
 _AIR, _OUTSIDE, _BRIGHTEST = -1000, -1024, 200
 _GRID_TOLERANCE_MM = 0.01
+_TRAILING_BYTES = 1 << 24
 
 Box = tuple[slice, ...]
 
@@ -65,7 +66,7 @@ def _read(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
             voxels = np.asarray(
                 type(image).from_file_map({"image": nibabel.FileHolder(fileobj=file)}, mmap=False).dataobj
             )
-            file.read(1)  # gzip checks its checksum only on reaching the end, which nibabel stops short of
+            file.read(_TRAILING_BYTES)  # gzip tests its checksum at the end, which nibabel stops short of
         is_placed = image.header["sform_code"] or image.header["qform_code"]
         return voxels.reshape(shape[:3]), image.affine if is_placed else None
     except (InputError, MemoryError):
