@@ -111,6 +111,21 @@ def test_a_stored_record_of_the_first_release_is_read():
     assert (result.scores, result.signatures) == ({"CIDEr": 1.5}, {"CIDEr": signature})
 
 
+def test_rows_made_under_earlier_rules_open_with_their_own_signature(tmp_path):
+    released = "findings_f1|rules:2|vocabulary:e435a3dfba11|version:0.1.0"
+    add = radscore.score_columns("Findings")
+    new = pairs().map(add, batched=True)
+    old = new.map(lambda row: {"findings_f1_row": row["findings_f1_row"] | {"signature": released}})
+    assert add.result(old).scores == add.result(new).scores
+    assert add.result(old).signatures == {"Findings-F1": released} != add.result(new).signatures
+    with pytest.raises(InputError, match="mixes"):
+        add.result(concatenate_datasets([old, new]))
+    (tmp_path / "mine.txt").write_text("[Lung Opacity]\nshimmering\n")
+    extended = radscore.score_columns("Findings", options={"Findings": {"vocabulary": tmp_path / "mine.txt"}})
+    with pytest.raises(InputError, match="was made as"):
+        extended.result(new)
+
+
 @pytest.mark.parametrize("stored", RELEASED_ROWS, ids=lambda stored: stored["module"])
 def test_rows_of_format_1_keep_their_meaning(stored):
     """The fixture holds sums of 8 rows made on stand-ins, for each released metric. No line may change."""

@@ -1,5 +1,6 @@
 """Per-report scores as columns, and the corpus result from those columns."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from radscore.scorers.cleaning import CLEANERS
 from radscore.stats import number_reports
 
 _VERSION = "|version:"
+# A release may revise its rules, and with them the built-in part of their vocabulary.
+_RULES = re.compile(r"\|rules:(\d+)\|vocabulary:\w+")
 
 
 def score_columns(
@@ -97,8 +100,9 @@ class ScoreColumns(ColumnAdder):
         direct = signatures(self._plan, [stock_reference(self._plan, n) for n in counts], self._runtime)
         measurements = {}
         for module, table in tables.items():
-            versions = {made.rpartition(_VERSION)[2] for made in table["signature"].unique().to_pylist()}
-            signature = _without_version(direct[module]) + _VERSION + ",".join(sorted(versions))
+            stored = table["signature"].unique().to_pylist()
+            versions = sorted({made.rpartition(_VERSION)[2] for made in stored})
+            signature = _under_rules_of(stored[0], direct[module]) + _VERSION + ",".join(versions)
             measurements[module] = Measurement(self._plan.scorers[module], _rows(table), signature)
         empties = (first[side].to_numpy() for side in ("empty_prediction", "empty_reference"))
         hashes = first["reference_hash"].to_numpy().astype(np.uint32)
@@ -133,9 +137,12 @@ class ScoreColumns(ColumnAdder):
                 f"Rows lack the column {name}. Map this function over the data set, and keep it."
             )
         table = pa.Table.from_struct_array(records)
-        for made in table["signature"].unique().to_pylist():
-            if _without_version(made) != _without_version(signature):
+        stored = table["signature"].unique().to_pylist()
+        for made in stored:
+            if _without_version(made) != _under_rules_of(made, signature):
                 raise InputError(f"The column {name} was made as {made}, but this function is {signature}.")
+            if _without_version(made) != _without_version(stored[0]):
+                raise InputError(f"The column {name} mixes {stored[0]} with {made}. Map the data set again.")
         return table
 
     def _identity(self) -> dict[str, str]:
@@ -162,6 +169,13 @@ def _rows(table: Any) -> Rows:
     values = table["values"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
     flags = table.select(["flags"]).flatten()
     return Rows(values, {name.removeprefix("flags."): flags[name].to_numpy() for name in flags.column_names})
+
+
+def _under_rules_of(stored: str, signature: str) -> str:
+    """`signature` without its version, naming the stored rows' rules if another release's made them."""
+    then, now = _RULES.search(stored), _RULES.search(signature)
+    revised = signature.replace(now[0], then[0]) if then and now and then[1] != now[1] else signature
+    return _without_version(revised)
 
 
 def _without_version(signature: str) -> str:
