@@ -177,6 +177,12 @@ def test_one_category_gives_the_whole_files_scores_and_intervals(standins):
         assert categories["weighted_avg"]["scores"][name] == pytest.approx(entry)
 
 
+def test_a_category_is_one_in_any_unicode_form():
+    write_pairs("preds.json", 4, target_category=["\xd6dem", "O\u0308dem", "Edema", "\uff25dema"])
+    found = printed_json("radscore-weighted --filepath preds.json --scorers BLEU-1")["categories"]
+    assert {name: each["n"] for name, each in found.items()} == {"Edema": 2, "\xd6dem": 2, "weighted_avg": 4}
+
+
 def test_each_category_scores_as_a_file_of_its_own():
     names = ["Lung_Opacity", "lung opacity", None, "", "=night shift", 7, 7.0, "Lung Opacity"]
     pairs = write_pairs("preds.json", target_category=names)

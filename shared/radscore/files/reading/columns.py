@@ -1,6 +1,7 @@
 """Which column holds what: the user's word first, then the usual names."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ class Columns:
 
 def fold(name: str) -> str:
     """`Ground Truth`, `ground_truth` and `groundTruth` are one name."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _names(stems: str, endings: str = "s") -> frozenset[str]:

@@ -1,5 +1,6 @@
 """One file's records, held in memory."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -38,8 +39,11 @@ class ReportFile:
         return [id_text(record.get(column)) for record in self.records]
 
     def field(self, name: str) -> list[Any] | None:
-        column = self.header.find(name)
-        return None if column is None else [field_value(record.get(column)) for record in self.records]
+        if (column := self.header.find(name)) is None:
+            return None
+        values = (field_value(record.get(column)) for record in self.records)
+        # Fields sort rows into groups, and macOS spells an accent differently from other systems.
+        return [unicodedata.normalize("NFC", value) if isinstance(value, str) else value for value in values]
 
     def predictions(self, column: str) -> list[str]:
         origin, rows = self.origin, zip(self.numbers, self.records, strict=True)
