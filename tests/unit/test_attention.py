@@ -1,5 +1,7 @@
 """What the encoders ask of devices that the tests cannot run on. "meta" stands for MPS."""
 
+from pathlib import Path
+
 import pytest
 import torch
 import transformers
@@ -7,6 +9,8 @@ import transformers
 from radscore.inference import encoder
 from radscore.inference.devices import Placement
 from radscore.inference.packed import PackedModel
+from radscore.inference.pretrained import load_config
+from radscore.inference.tensors import Tensors
 
 SIZES = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 8}
 
@@ -20,9 +24,10 @@ def test_attention_gets_views_only_where_torch_reads_them_rightly(monkeypatch, d
         return attention(*arguments, **options)
 
     monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", watched)
-    model = transformers.BertModel(transformers.BertConfig(vocab_size=9, **SIZES)).to(device).eval()
+    model = transformers.BertModel(transformers.BertConfig(vocab_size=9, **SIZES))
+    tensors, placement = Tensors(model.state_dict(), Path()), Placement(torch.device(device), torch.float32)
     with torch.inference_mode():
-        PackedModel(model)([[1, 2, 3], [4, 5, 6]], first_only=True)
+        PackedModel(model.config, tensors, placement)([[1, 2, 3], [4, 5, 6]], first_only=True)
     assert contiguous == [copied] * 6
 
 
@@ -34,12 +39,7 @@ def test_modernbert_takes_neither_flash_attention_nor_a_compiler(monkeypatch, tm
     monkeypatch.setattr(
         transformers.ModernBertModel, "_flash_attn_2_can_dispatch", lambda *_, **__: True, raising=False
     )
-    monkeypatch.setattr(encoder, "load_tokenizer", lambda folder: None)
-
-    class Bare(encoder.Encoder):
-        def __init__(self, model, tokenizer, max_length):
-            self.config = model.config
-
-    loaded = Bare.load(tmp_path, Placement(torch.device(device), torch.float32)).config
+    placement = Placement(torch.device(device), torch.float32)
+    loaded = encoder._PaddedModel(load_config(tmp_path), tmp_path, placement, 0)._model.config
     assert loaded._attn_implementation == expected
     assert getattr(loaded, "reference_compile", False) is False

@@ -112,7 +112,7 @@ def test_missing_weights_are_named(standins, tmp_path, lost):
     folder = shutil.copytree(standins.snapshot(CXRFE), tmp_path / "copy")
     weights = load_file(standins.snapshot(CXRFE) / "model.safetensors")
     save_file({n: t for n, t in weights.items() if not n.startswith(lost)}, folder / "model.safetensors")
-    with pytest.raises(WeightsError, match=f"lacks the weight {lost.removeprefix('bert.')}"):
+    with pytest.raises(WeightsError, match=f"lacks the weight {lost}"):
         metric(folder).embed_facts(FACTS)
 
 

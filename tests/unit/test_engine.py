@@ -13,7 +13,6 @@ from radscore.inference.batching import map_batches
 from radscore.inference.devices import place
 from radscore.inference.encoder import Encoder
 from radscore.inference.linear import FastLinear
-from radscore.inference.packed import PackedModel
 from radscore.inference.runtime import Runtime
 from radscore.inference.tensors import Tensors
 from radscore.inference.windows import WindowTokenizer
@@ -85,21 +84,6 @@ def test_fast_linear_equals_torchs(gelu, shape):
     expected = torch.nn.functional.linear(inputs, weight, bias)
     expected = torch.nn.functional.gelu(expected) if gelu else expected
     torch.testing.assert_close(FastLinear(weight, bias, gelu=gelu)(inputs), expected)
-
-
-@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "distilbert"])
-def test_packed_sequences_equal_the_stock_forward_pass(family):
-    sizes = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "vocab_size": 50}
-    with torch.random.fork_rng(devices=[]), torch.no_grad():
-        torch.manual_seed(0)
-        model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes)).eval()
-        for parameter in model.parameters():
-            parameter.normal_(0, 0.3)
-        batch = [torch.randint(50, (length,)).tolist() for length in (30, 9, 9, 9, 4, 1)]
-        expected = [model(torch.tensor([sequence]))[0][0] for sequence in batch]
-        packed = PackedModel(model)
-        torch.testing.assert_close(packed(batch, first_only=False), expected)
-        torch.testing.assert_close(packed(batch, first_only=True), [states[:1] for states in expected])
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from radscore.inference.batching import map_batches
 from radscore.inference.devices import Placement, inference_on
 from radscore.inference.linear import use_fast_linears
 from radscore.inference.packed import PackedModel, can_pack
-from radscore.inference.pretrained import load_config, load_model, load_tokenizer
+from radscore.inference.pretrained import load_config, load_model, load_tokenizer, moving_to, refuse_faults
 from radscore.inference.tensors import Tensors
 from radscore.inference.windows import Windows, WindowTokenizer
 
@@ -26,15 +26,28 @@ _USUAL_MAX_LENGTH = 512
 
 
 class Encoder:
-    def __init__(self, model: Any, tokenizer: Any, *, max_length: int | None = None) -> None:
-        self.config = model.config
-        self.device: torch.device = model.device
-        limits = _length_limits(model, tokenizer) or [_USUAL_MAX_LENGTH]
-        self.tokenizer = WindowTokenizer(tokenizer, max_length or min(limits))
-        if max(tokenizer.get_vocab().values()) >= model.get_input_embeddings().num_embeddings:
+    def __init__(
+        self,
+        config: Any,
+        weights: Path | Tensors,
+        tokenizer: Any,
+        placement: Placement,
+        *,
+        max_length: int | None = None,
+    ) -> None:
+        """`weights` are as for `load_model`."""
+        self.config, self.device = config, placement.device
+        self._padded = not can_pack(config)
+        self._model = (
+            _PaddedModel(config, weights, placement, tokenizer.pad_token_id or 0)
+            if self._padded
+            else _load_packed(config, weights, placement)
+        )
+        if max(tokenizer.get_vocab().values()) >= self._model.vocabulary_size:
             raise WeightsError(f"The tokenizer in {tokenizer.name_or_path} has more tokens than its model.")
-        self._padded = not can_pack(model.config)
-        self._model = _PaddedModel(model, tokenizer.pad_token_id or 0) if self._padded else PackedModel(model)
+        # Either may declare no limit.
+        limits = [limit for limit in (self._model.positions, tokenizer.model_max_length) if 0 < limit < 10**6]
+        self.tokenizer = WindowTokenizer(tokenizer, max_length or min(limits, default=_USUAL_MAX_LENGTH))
 
     @classmethod
     def load(
@@ -52,13 +65,7 @@ class Encoder:
             if not 0 <= layers <= config.num_hidden_layers:
                 raise OptionError(f"This encoder has layers 0 to {config.num_hidden_layers}, not {layers}.")
             config.num_hidden_layers = layers
-        if hasattr(config, "reference_compile"):
-            config.reference_compile = False  # on a GPU it would call torch.compile, which needs a C compiler
-        attention = stock_attention(config, placement.device)
-        model = load_model(_encoder_class(config), config, weights or folder, placement, attention=attention)
-        if hasattr(model, "decoder"):
-            model = model.get_encoder()
-        return cls(model, load_tokenizer(folder), max_length=max_length)
+        return cls(config, weights or folder, load_tokenizer(folder), placement, max_length=max_length)
 
     def states(
         self, sequences: Sequence[list[int]], *, batch_size: int | None = None, first_only: bool = False
@@ -89,14 +96,31 @@ class Encoder:
         return states
 
 
+def _load_packed(config: Any, weights: Path | Tensors, placement: Placement) -> PackedModel:
+    tensors = Tensors.read_folder(weights) if isinstance(weights, Path) else weights
+    with moving_to(placement, tensors.origin, tensors.by_name.values()):
+        model = PackedModel(config, tensors, placement)
+    if tensors is weights:
+        refuse_faults(tensors, unexpected=model.unused)
+    return model
+
+
 class _PaddedModel:
     """Any other architecture, through its own forward pass."""
 
-    def __init__(self, model: Any, pad_id: int) -> None:
-        self._device = model.device
-        self._model = model
-        self._pad_id = pad_id
-        use_fast_linears(model)
+    def __init__(self, config: Any, weights: Path | Tensors, placement: Placement, pad_id: int) -> None:
+        if hasattr(config, "reference_compile"):
+            config.reference_compile = False  # on a GPU it would call torch.compile, which needs a C compiler
+        attention = stock_attention(config, placement.device)
+        model = load_model(_encoder_class(config), config, weights, placement, attention=attention)
+        self._model = model.get_encoder() if hasattr(model, "decoder") else model
+        self._device, self._pad_id = placement.device, pad_id
+        self.vocabulary_size: int = self._model.get_input_embeddings().num_embeddings
+        # Positions can start after the padding index, as RoBERTa's do.
+        padding_index = getattr(getattr(self._model, "embeddings", None), "padding_idx", None)
+        skipped = 0 if padding_index is None else padding_index + 1
+        self.positions: int = getattr(config, "max_position_embeddings", 0) - skipped
+        use_fast_linears(self._model)
 
     def __call__(self, batch: list[list[int]], *, first_only: bool) -> list[torch.Tensor]:
         lengths = [len(sequence) for sequence in batch]
@@ -113,13 +137,3 @@ def _encoder_class(config: Any) -> Any:
         if type(config) in classes:
             return classes[type(config)]
     raise WeightsError(f"transformers has no encoder of the type {config.model_type}.")
-
-
-def _length_limits(model: Any, tokenizer: Any) -> list[int]:
-    """The limits that the model and the tokenizer declare. Either may declare none."""
-    positions = getattr(model.config, "max_position_embeddings", 0)
-    # RoBERTa's positions start after its padding index.
-    padding_index = getattr(getattr(model, "embeddings", None), "padding_idx", None)
-    if padding_index is not None:
-        positions -= padding_index + 1
-    return [limit for limit in (positions, tokenizer.model_max_length) if 0 < limit < 1_000_000]

@@ -1,6 +1,6 @@
 """Stock transformers models and tokenizers, loaded strictly, quietly and with no remote code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -58,24 +58,45 @@ def load_model(
             output_loading_info=True,
             ignore_mismatched_sizes=True,  # reported below, by name
         )
+    refuse_faults(
+        tensors,
+        missing=report["missing_keys"],
+        misshapen=[key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]],
+        unexpected=report["unexpected_keys"] if state else [],
+    )
+    with moving_to(placement, tensors.origin, model.parameters()):
+        return model.to(placement.device).eval().requires_grad_(False)
+
+
+def refuse_faults(
+    tensors: Tensors,
+    *,
+    missing: Iterable[str] = (),
+    misshapen: Iterable[str] = (),
+    unexpected: Iterable[str] = (),
+) -> None:
     faults = {
-        "lacks": report["missing_keys"],
-        "has the wrong shape for": [
-            key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]
-        ],
-        "does not match its config, which has no place for": report["unexpected_keys"] if state else [],
+        "lacks": missing,
+        "has the wrong shape for": misshapen,
+        "does not match its config, which has no place for": unexpected,
     }
     for verb, names in faults.items():
         if used := [name for name in names if not _is_unused(name)]:
             raise tensors.mismatch(verb, used)
+
+
+@contextmanager
+def moving_to(placement: Placement, origin: Path, weights: Iterable[torch.Tensor]) -> Iterator[None]:
+    """Explains a lack of memory."""
     try:
-        return model.to(placement.device).eval().requires_grad_(False)
+        yield
     except RuntimeError as error:
         if not is_out_of_memory(error):
             raise
+        size = sum(weight.numel() for weight in weights) * placement.dtype.itemsize
         raise ModelError(
-            f"{tensors.origin} takes {model.get_memory_footprint() / 1e9:.1f} GB, which {placement.device} "
-            "does not have free. Free some memory, or choose another device or half precision."
+            f"{origin} takes {size / 1e9:.1f} GB, which {placement.device} does not have free. "
+            "Free some memory, or choose another device or half precision."
         ) from None
 
 

@@ -14,7 +14,7 @@ from radscore.inference.checkpoints import Checkpoint
 from radscore.inference.devices import Placement, inference_on
 from radscore.inference.encoder import Encoder
 from radscore.inference.linear import FastLinear
-from radscore.inference.pretrained import load_config, load_model, load_tokenizer
+from radscore.inference.pretrained import load_config, load_tokenizer
 from radscore.inference.tensors import Tensors
 from radscore.inference.windows import Windows
 
@@ -33,9 +33,11 @@ class Network:
         self.width: int = self._project.width if self._project else config.hidden_size
         config.model_type = "bert"
         self._encoder = Encoder(
-            load_model(transformers.BertModel, config, weights.path, placement),
+            config,
+            weights.path,
             # CXR-BERT's repositories name a tokenizer class of their own, which adds nothing to BERT's.
             load_tokenizer(tokenizer.path, transformers.BertTokenizerFast),  # type: ignore[attr-defined]
+            placement,
             max_length=None if projected else min(_UNPROJECTED_MAX_LENGTH, config.max_position_embeddings),
         )
 

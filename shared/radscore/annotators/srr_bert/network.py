@@ -13,7 +13,7 @@ from radscore.inference.classifier import classify
 from radscore.inference.devices import Placement
 from radscore.inference.encoder import Encoder
 from radscore.inference.linear import FastLinear
-from radscore.inference.pretrained import load_config, load_model, load_tokenizer
+from radscore.inference.pretrained import load_config, load_tokenizer
 from radscore.inference.tensors import Tensors
 
 _MAX_TOKENS = 512
@@ -33,8 +33,10 @@ class Network:
             )
         self._head = FastLinear(*tensors.linear("bert.pooler.dense", width, width)), FastLinear(weight, bias)
         self._encoder = Encoder(
-            load_model(transformers.BertModel, config, tensors.under("bert."), placement),
+            config,
+            tensors.under("bert."),
             load_tokenizer(tokenizer.path, transformers.BertTokenizerFast),  # type: ignore[attr-defined]
+            placement,
             max_length=min(_MAX_TOKENS, config.max_position_embeddings),
         )
 
