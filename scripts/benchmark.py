@@ -43,7 +43,8 @@ def main(
         click.echo(f"Timing {case.title}", err=True)
         count = pairs or case.pairs
         reports = distinct_reports(path, SPARE_REPORTS + 2 * count, case.length)
-        job = case.job(hf_home, case.standins, device).on(reports[SPARE_REPORTS:])
+        home = hf_home if case.standins == "full" else hf_home / case.standins
+        job = case.job(home, case.standins, device).on(reports[SPARE_REPORTS:])
         rows.append(Row(case, count, measure(case, job, reports[:SPARE_REPORTS], repeats=repeats)))
     click.echo(f"{setting(device)}; median of {repeats}\n")
     click.echo(tables(rows, device))

@@ -16,6 +16,7 @@ from benchmarks.tables import matrix_tables
 from peers.environment import set_up
 from peers.reports import distinct_reports, reports_option
 from standins.hub import Hub
+from standins.vocabularies import add_words
 
 LENGTHS = {"impression": "impression", "CT": "ct"}
 WAYS = {name.strip("`").lower(): name for name in INTERFACES}
@@ -48,6 +49,9 @@ def main(
     interfaces = {WAYS[way]: INTERFACES[WAYS[way]] for way in ways}
     count = SPARE_REPORTS + 2 * max(sizes)
     reports = {name: distinct_reports(path, count, length) for name, length in LENGTHS.items()}
+    if size == "tiny":
+        add_words(reports["CT"])  # or most would be spelt out letter by letter
+        hf_home /= f"tiny-for-{path.stem}"
     lines = {}
     for case in map(load_case, names):
         click.echo(f"Timing {case.title}", err=True)

@@ -52,9 +52,9 @@ class Case:
     # Adds the full-size stand-ins that only this case needs.
     publish: Callable[[Hub], None] | None = None
 
-    def job(self, hf_home: Path, size: str, device: str) -> Job:
+    def job(self, home: Path, size: str, device: str) -> Job:
         """With its stand-ins built, and no reports yet."""
-        hub = standins.build(hf_home if size == "full" else hf_home / size, size=size)
+        hub = standins.build(home, size=size)
         if self.publish:
             self.publish(hub)
         return Job(self.scorers, [], [], device, hub)

@@ -16,6 +16,11 @@ WORDS = sorted(set(re.findall("[A-Za-z]{2,}", " ".join(SENTENCES))))
 LONGEST_PIECE = 8
 
 
+def add_words(texts: list[str]) -> None:
+    """Has the tokenizers written from now on know these texts' words, as a real vocabulary would."""
+    WORDS[:] = sorted({*WORDS, *re.findall("[A-Za-z]{2,}", " ".join(texts))})
+
+
 def write_wordpiece(folder: Path, *, with_tokenizer_json: bool = True) -> int:
     """Write an uncased BERT tokenizer and return its size. Older repositories hold only vocab.txt."""
     alphabet = string.ascii_lowercase + string.digits

@@ -1,13 +1,15 @@
 """The word tokens of the text metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 from radscore.annotators.base import Annotator
 from radscore.annotators.stems import stem
 from radscore.inference.runtime import Runtime
 
+_STOPS = frozenset(".,:;")
 _ONLY_ALPHANUMERIC = bytes(
     byte if chr(byte) in "abcdefghijklmnopqrstuvwxyz0123456789" else 32 for byte in range(256)
 )
@@ -18,22 +20,27 @@ class Words13a(Annotator[list[str]]):
     """sacreBLEU's 13a tokens."""
 
     def annotate(self, texts: Sequence[str], runtime: Runtime) -> list[list[str]]:
-        from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
-
         # Past the joining of hyphenated lines, no rule looks across white space. So the slow tokenizer need
-        # see only each distinct word that has punctuation in it.
+        # see only each distinct word that has unusual punctuation in it.
         split = [text.rstrip().replace("<skipped>", "").replace("-\n", "").split() for text in texts]
-        tokenize = Tokenizer13a()
-        tokens_of = {
-            word: [word] if word.isalnum() else tokenize(_shield(word)).split()
-            for word in set(chain.from_iterable(split))
-        }
+        tokens_of = {word: _tokens_13a(word) for word in set(chain.from_iterable(split))}
         return [list(chain.from_iterable(map(tokens_of.__getitem__, words))) for words in split]
 
 
-def _shield(word: str) -> str:
-    """Keeps the tokenizer from removing a "<skipped>" that the first removal brought together."""
-    return word.replace("<skipped>", "< skipped>")
+def _tokens_13a(word: str) -> list[str]:
+    if word.isalnum() or word in _STOPS:
+        return [word]
+    if word[-1] in _STOPS and word[:-1].isalnum():
+        return [word[:-1], word[-1]]
+    # It must not remove a "<skipped>" that the first removal brought together.
+    return _tokenizer_13a()(word.replace("<skipped>", "< skipped>")).split()
+
+
+@cache
+def _tokenizer_13a() -> Callable[[str], str]:
+    from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
+
+    return Tokenizer13a()
 
 
 @dataclass(frozen=True)

@@ -135,7 +135,7 @@ def is_empty(text: str) -> bool:
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     """0 where the denominator is 0, as scikit-learn and the original metrics have it."""
-    shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
+    shape = np.broadcast(numerator, denominator).shape
     return np.divide(numerator, denominator, out=np.zeros(shape), where=denominator != 0)
 
 

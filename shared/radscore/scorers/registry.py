@@ -42,6 +42,7 @@ _ALL: list[type[Scorer]] = [
 SCORERS = {scorer.spec.module: scorer for scorer in _ALL}
 # The names that `--scorers` takes.
 NAMES = {name: scorer for scorer in _ALL for name in scorer.spec.names if scorer.spec.references != "labels"}
+_SPELLINGS = {name.casefold(): name for name in NAMES}
 GROUPS = {
     "default": ("CheXbert", "F1-RadGraph", "BLEU-1", "BLEU-4", "ROUGE-L"),
     "lite": ("BLEU-1", "BLEU-4", "ROUGE-L", "Findings"),
@@ -53,9 +54,8 @@ def lookup(name: str) -> tuple[type[Scorer], dict[str, str]]:
 
     A module's name stands for all of that module's scores.
     """
-    for known, scorer in NAMES.items():
-        if known.casefold() == name.casefold():
-            return scorer, dict(scorer.spec.names[known])
+    if known := _SPELLINGS.get(name.casefold()):
+        return NAMES[known], dict(NAMES[known].spec.names[known])
     if name.casefold() not in SCORERS:
         raise unknown("scorer", name, [*NAMES, *GROUPS])
     scorer = SCORERS[name.casefold()]
