@@ -19,6 +19,7 @@ from transformers import LlamaConfig, LlamaForCausalLM, PhiConfig, PhiForCausalL
 from standins.encoders import download, seeded
 from standins.hub import Hub
 from standins.samples import SENTENCES
+from standins.vocabularies import ADDED_WORDS
 
 REPOSITORY = "StanfordAIMI/GREEN-radllama2-7b"
 SHAPES = {
@@ -101,7 +102,7 @@ def wire(model: Any, steps: list[dict[int, int]]) -> None:
 def write_tokenizer(folder: Path, size: str, answer_pieces: list[str]) -> dict[str, int]:
     """Llama 2's kind. No merge leads to a piece of an answer, so a prompt never holds one."""
     alphabet = ["▁", *string.ascii_letters, *string.digits, *string.punctuation]
-    if size == "tiny":
+    if size == "tiny" and not ADDED_WORDS:
         merges = [("▁", "▁"), ("▁▁", "▁▁"), *product(string.ascii_lowercase, repeat=2)]
         merges += [("▁", "".join(pair)) for pair in merges[2:]]
     else:

@@ -12,13 +12,15 @@ from standins.samples import SENTENCES
 
 SPECIAL_TOKENS = {f"{role}_token": f"[{role.upper()}]" for role in ("pad", "unk", "cls", "sep", "mask")}
 WORDS = sorted(set(re.findall("[A-Za-z]{2,}", " ".join(SENTENCES))))
+ADDED_WORDS: set[str] = set()
 # Longer words take several pieces, as rare words do in a real vocabulary.
 LONGEST_PIECE = 8
 
 
 def add_words(texts: list[str]) -> None:
     """Has the tokenizers written from now on know these texts' words, as a real vocabulary would."""
-    WORDS[:] = sorted({*WORDS, *re.findall("[A-Za-z]{2,}", " ".join(texts))})
+    ADDED_WORDS.update(re.findall("[A-Za-z]{2,}", " ".join(texts)))
+    WORDS[:] = sorted({*WORDS, *ADDED_WORDS})
 
 
 def write_wordpiece(folder: Path, *, with_tokenizer_json: bool = True) -> int:

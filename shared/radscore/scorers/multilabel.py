@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,25 +83,25 @@ class MultilabelScorer(Scorer):
 
     def compare(self, pairs: Pairs, annotate: Annotations) -> Rows:
         states = self.states(pairs, annotate)
+        sides = np.stack(states[:2])
+        present = sides == PRESENT
+        possible = present | (sides == UNCERTAIN)
         blocks = []
         for view in self.views:
             columns = [self.views[0].findings.index(finding) for finding in view.findings]
-            positive = (PRESENT, UNCERTAIN) if view.uncertain_is_positive else (PRESENT,)
-            predicted, actual = (np.isin(side[:, columns], positive) for side in states[:2])
+            predicted, actual = (possible if view.uncertain_is_positive else present)[..., columns]
             counts = Counts(predicted & actual, predicted & ~actual, ~predicted & actual, np.empty(0))
             blocks += [*counts[:3], *counts.pooled()]
-        flags: dict[str, Any] = {
-            "nothing_to_compare": ~np.isin(np.hstack(states[:2]), (PRESENT, UNCERTAIN)).any(axis=1)
-        }
+        flags: dict[str, Any] = {"nothing_to_compare": ~possible.any(axis=(0, 2))}
         return Rows(np.column_stack(blocks), flags if states.long is None else {"long": states.long, **flags})
 
     def counts(self, totals: np.ndarray) -> Iterator[tuple[View, Counts]]:
         start = 0
         for view in self.views:
             size = len(view.findings)
-            *parts, _ = np.split(totals[..., start:], np.cumsum([size, size, size, len(MEASURES)]), axis=-1)
-            yield view, Counts(*parts)
-            start += 3 * size + len(MEASURES)
+            edges = list(accumulate([size, size, size, len(MEASURES)], initial=start))
+            yield view, Counts(*(totals[..., first:last] for first, last in pairwise(edges)))
+            start = edges[-1]
 
     def aggregate(self, totals: np.ndarray, pairs: np.ndarray) -> Scores:
         scores: Scores = {}

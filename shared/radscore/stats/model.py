@@ -97,7 +97,7 @@ class Sample:
     def scores(self) -> dict[str, float]:
         totals = self.rows.sum(axis=0, dtype=np.float64)
         scores = self.statistic(totals, np.asarray(float(len(self.rows))))
-        return {key: float(defined(value)) for key, value in scores.items()}
+        return dict(zip(scores, defined(np.array(list(scores.values()), np.float64)).tolist(), strict=True))
 
 
 def defined(scores: np.ndarray) -> np.ndarray:
