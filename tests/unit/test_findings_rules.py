@@ -36,7 +36,6 @@ STYLE_DIFFERENCES = {
         "# R 7th rib, no PTX",
         "It is unclear whether the basal opacity represents pneumonia, "
         "but there is definitely a right effusion.",
-        "Neither the effusion nor the edema has changed.",
     },
 }
 
@@ -82,6 +81,11 @@ def test_agreement_with_the_human_codes_does_not_fall_below_the_cards():
     [
         ("NG tube tip is not well seen.", "Support Devices present"),
         ("The tip of the NG tube is not seen.", "Support Devices present"),
+        (
+            "Neither the pneumothorax nor the effusion has increased.",
+            "Pneumothorax present stable; Pleural Effusion present stable",
+        ),
+        ("Neither effusion nor edema has developed.", "Pleural Effusion absent; Edema absent"),
         ("No kinking of the catheter.", "Support Devices present"),
         (
             "Removal of the ET tube and placement of a tracheostomy.",

@@ -41,6 +41,7 @@ ROLES: dict[str, Role] = {
     **{side: (SIDE, side) for side in SIDES},
     **{severity: (SEVERITY, severity) for severity in SEVERITIES},
     **{change: (CHANGE, change) for change in CHANGES if change != "resolved"},
+    "changed": (CHANGE, None),  # in no given direction
     **{
         f"{verb} {direction}": (kind, effect)
         for verb, effect in (

@@ -29,6 +29,7 @@ def settle(statements: list[Statement]) -> None:
     """Sets the state of each of a sentence's statements."""
     several = len(statements) > 1
     if several:
+        _deny_the_change(statements)
         _reach_back(statements)
     _reach_forward(statements)
     if several:
@@ -41,6 +42,16 @@ def settle(statements: list[Statement]) -> None:
             statement.state = UNCERTAIN if statement.verdict[1] == UNCERTAIN else PRESENT  # "borderline"
         elif statement.is_sign and statement.state == PRESENT and statement.verdict:
             statement.state = ABSENT if statement.verdict[1] == ABSENT else PRESENT  # "within normal limits"
+
+
+def _deny_the_change(statements: list[Statement]) -> None:
+    """In "neither the effusion nor the edema has increased", both are there."""
+    for earlier, later in pairwise(statements):
+        changes = later.verb and later.change_follows and later.change in (None, "worse", "better")
+        if changes and later.joint == OR and earlier.opens == later.opens == ABSENT and not earlier.verb:
+            earlier.opens = later.opens = None
+            later.joint, later.change = AND, "stable"
+            earlier.change = "stable"
 
 
 def _reach_back(statements: list[Statement]) -> None:
