@@ -2,10 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec
 
 from radscore.errors import RadscoreError, WeightsError
 from radscore.inference.checkpoints import Checkpoint
@@ -15,6 +18,9 @@ from radscore.inference.model_folders import CONFIG, lacking, model_files, unrea
 from radscore.inference.supply import current_supply
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+_found: ContextVar[dict[Hashable, Checkpoint]] = ContextVar("found")
+
+Search = ParamSpec("Search")
 
 
 @contextmanager
@@ -25,6 +31,27 @@ def _reading() -> Iterator[None]:
         raise
     except OSError as error:
         raise WeightsError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+@contextmanager
+def found_once() -> Iterator[None]:
+    """Within this, a model is looked for once, so a run's signatures and annotations name the same files."""
+    token = _found.set({})
+    try:
+        yield
+    finally:
+        _found.reset(token)
+
+
+def _remembered(find: Callable[Search, Checkpoint]) -> Callable[Search, Checkpoint]:
+    @wraps(find)
+    def recall(*arguments: Search.args, **options: Search.kwargs) -> Checkpoint:
+        found, key = _found.get({}), (find, arguments, *options.items())
+        if key not in found:
+            found[key] = find(*arguments, **options)
+        return found[key]
+
+    return recall
 
 
 @dataclass(frozen=True)
@@ -45,6 +72,7 @@ class Source:
                 return self._existing(path, is_folder=not path.suffix)
         return None
 
+    @_remembered
     @_reading()
     def file(self, filename: str) -> Checkpoint:
         """One file of the repository. A local path may be that file or the folder that holds it."""
@@ -62,6 +90,7 @@ class Source:
 
         return Checkpoint.of_file(supply.attempt(found, whole, is_folder=False))
 
+    @_remembered
     @_reading()
     def folder(self, *, weights: bool = True, tokenizer: bool = True) -> Checkpoint:
         """A model in transformers' layout: its config, with its weights, its tokenizer or both."""

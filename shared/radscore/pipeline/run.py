@@ -9,6 +9,7 @@ import numpy as np
 from radscore.annotators.base import describe
 from radscore.errors import InputError
 from radscore.inference.runtime import Runtime
+from radscore.inference.sources import found_once
 from radscore.pipeline.inputs import check_references, check_same_length, check_texts
 from radscore.pipeline.plan import Plan
 from radscore.pipeline.result import Measurement, Result
@@ -23,8 +24,9 @@ def run_systems(plan: Plan, systems: Sequence[Any], references: Any, runtime: Ru
     """One result a list of predictions. A scorer whose model is unavailable is listed in `missing`."""
     systems, references = prepare_pairs(plan, systems, references)
     missing: dict[str, str] = {}
-    ready = _ready_scorers(plan, references, runtime, missing)
-    rows = compute_rows(ready, systems, references, runtime, missing)
+    with found_once():
+        ready = _ready_scorers(plan, references, runtime, missing)
+        rows = compute_rows(ready, systems, references, runtime, missing)
 
     no_text = [not plan.takes_labels and all(map(is_empty, texts)) for texts in references]
     hashes = np.array([zlib.crc32(joined(reference).encode()) for reference in references], np.uint32)
