@@ -27,7 +27,7 @@ def test_attention_gets_views_only_where_torch_reads_them_rightly(monkeypatch, d
     model = transformers.BertModel(transformers.BertConfig(vocab_size=9, **SIZES))
     tensors, placement = Tensors(model.state_dict(), Path()), Placement(torch.device(device), torch.float32)
     with torch.inference_mode():
-        PackedModel(model.config, tensors, placement)([[1, 2, 3], [4, 5, 6]], first_only=True)
+        PackedModel(model.config, tensors, placement)([[1, 2, 3, 4] * 2] * 2, first_only=True)
     assert contiguous == [copied] * 6
 
 

@@ -1,4 +1,4 @@
-"""BERT, RoBERTa and DistilBERT run on sequences laid end to end, with no padding at all.
+"""BERT, RoBERTa and DistilBERT run on sequences laid end to end, without padding them to one length.
 
 They are built from their tensors, since importing transformers' models would double the time to start.
 """
@@ -52,6 +52,8 @@ _DISTILBERT = _Family(
 )
 _FAMILIES = {"bert": _BERT, "roberta": _ROBERTA, "xlm-roberta": _ROBERTA, "distilbert": _DISTILBERT}
 _DISTILBERT_EPSILON = 1e-12  # its config has none
+# oneDNN compiles and keeps a kernel, 2 ms and 0.6 MB, for each number of rows. A filler keeps those few.
+_ROW_STEP = 16
 
 
 class _Run(NamedTuple):
@@ -88,12 +90,14 @@ class PackedModel:
         self.positions: int = config.max_position_embeddings - self._embeddings.first_position
 
     def __call__(self, batch: list[list[int]], *, first_only: bool) -> list[torch.Tensor]:
-        lengths = [len(sequence) for sequence in batch]
+        filler = [0] * (-sum(map(len, batch)) % _ROW_STEP)
+        filled = [*batch, filler] if filler else batch
+        lengths = [len(sequence) for sequence in filled]
         runs = [_Run(len(list(equal)), length) for length, equal in groupby(lengths)]
-        states = self._embeddings(np.fromiter(chain.from_iterable(batch), np.int64), lengths)
+        states = self._embeddings(np.fromiter(chain.from_iterable(filled), np.int64), lengths)
         for layer in self._layers:
             states = layer(states, runs, first_only=first_only and layer is self._layers[-1])
-        return list(states.float().split(1 if first_only else lengths))
+        return list(states.float().split(1 if first_only else lengths))[: len(batch)]
 
 
 class _Norm(NamedTuple):

@@ -31,6 +31,11 @@ class WindowTokenizer:
         """Ids without special tokens, however many."""
         if not texts:
             return []
+        if backend := getattr(self.tokenizer, "backend_tokenizer", None):
+            # A tokenizer's file, or its last use, may have left these on.
+            backend.no_padding()
+            backend.no_truncation()
+            return [each.ids for each in backend.encode_batch_fast(texts, add_special_tokens=False)]
         unwanted = {"return_attention_mask": False, "return_token_type_ids": False, "verbose": False}
         return self.tokenizer(list(texts), add_special_tokens=False, **unwanted)["input_ids"]
 
