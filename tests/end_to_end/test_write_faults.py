@@ -185,11 +185,10 @@ def test_a_stopped_labelling_keeps_its_rows():
     with started(
         "radscore label /dev/stdin --labeler findings --output out/a.csv", stdin=subprocess.PIPE
     ) as job:
-        # A pipe holds little, so the first megabyte has been labelled once this much is written.
+        # A pipe holds little, so the first batches have been labelled once this much is written.
         job.stdin.write(f"{SECRET} edema. {'x' * 1000}\n" * 2500)
         job.stdin.flush()
         job.terminate()
-        job.wait(120)
         status, _, messages = ending(job)
     (kept,) = Path("out").iterdir()
     assert status == 128 + signal.SIGTERM and kept.suffix == ".partial" and kept.name in messages

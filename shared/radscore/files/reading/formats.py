@@ -74,7 +74,7 @@ def _whole(file: io.BufferedReader, name: str) -> io.BufferedReader:
     size = status.st_size
     if not stat.S_ISREG(status.st_mode):
         held = io.BytesIO()
-        while held.tell() <= limits.BYTES and (block := file.read(BLOCK_BYTES)):
+        while held.tell() <= limits.BYTES and (block := file.read1(BLOCK_BYTES)):
             held.write(block)
         size, file = held.tell(), io.BufferedReader(held)
         held.seek(0)

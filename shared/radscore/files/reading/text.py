@@ -60,11 +60,12 @@ def _in_encoding(file: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
 def _unmarked_blocks(file: io.BufferedReader, name: str, longest: int) -> Iterator[io.TextIOWrapper]:
     from bs4 import UnicodeDammit
 
-    while block := file.read(BLOCK_BYTES):
+    # `read` would wait for a pipe to fill the block, deaf to a signal that came meanwhile.
+    while block := file.read1(BLOCK_BYTES):
         # Where lines end in a carriage return alone, the rest of the file is one block.
         most = limits.BYTES if b"\r" in block else longest
-        block += file.readline(most)
-        if len(block) >= BLOCK_BYTES + most:
+        block += (rest := file.readline(most))
+        if len(rest) == most:
             raise limits.exceeded(name, most, "bytes in a line")
         encoding = UnicodeDammit(block, user_encodings=_UNMARKED).original_encoding
         # Any other encoding is the library's guess.
