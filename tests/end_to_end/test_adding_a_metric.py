@@ -43,6 +43,7 @@ def project(tmp_path_factory):
         "registry.py",
         "laterality_f1.py",
         "README.md",
+        "app.py",
     ]
     return copy
 
