@@ -69,7 +69,7 @@ def rewrite(path, change):
                 archive.add(member, member.name)
         shutil.rmtree(folder)
     else:
-        saved = torch.load(path)
+        saved = torch.load(path, map_location="cpu")
         change(saved.get("model_state_dict", saved))
         torch.save(saved, path)
 
