@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save_file
-from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from sentencepiece import SentencePieceNormalizer
+from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import AutoTokenizer
 
 from standins.encoders import BERT, TINY, centred_layer, encoder_weights, random_encoder, seeded
@@ -80,7 +82,7 @@ def _write_unigram(folder: Path, wordpieces: list[str]) -> int:
     scored = [(piece, -5 - place / len(pieces)) for place, piece in enumerate(sorted(pieces))]
     special = ["[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]"]
     tokenizer = Tokenizer(models.Unigram([*((token, 0.0) for token in special), *scored], unk_id=3))
-    tokenizer.normalizer = normalizers.Strip()
+    tokenizer.normalizer = _sentencepiece_normalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
     tokenizer.decoder = decoders.Metaspace()
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1))
@@ -89,6 +91,13 @@ def _write_unigram(folder: Path, wordpieces: list[str]) -> int:
     settings = {"tokenizer_class": "DebertaV2Tokenizer", "do_lower_case": False, "vocab_type": "spm"}
     (folder / "tokenizer_config.json").write_text(json.dumps(settings | SPECIAL_TOKENS))
     return tokenizer.get_vocab_size()
+
+
+def _sentencepiece_normalizer() -> Any:
+    """As a converted SentencePiece model has it. transformers 5 swaps any other kind for its own."""
+    rules = SentencePieceNormalizer(rule_name="nmt_nfkc").serialized_normalizer_spec()
+    characters = normalizers.Precompiled(NormalizerSpec.FromString(rules).precompiled_charsmap)
+    return normalizers.Sequence([normalizers.Strip(), characters, normalizers.Replace(Regex(" {2,}"), " ")])
 
 
 def _write_encoder(folder: Path, wordpieces: list[str], shape: dict[str, Any]) -> None:

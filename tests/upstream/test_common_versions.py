@@ -11,20 +11,10 @@ from support.metrics import TEST_OPTIONS, WITH_MODELS, as_references, score
 
 pytest_plugins = ["support.scenarios"]
 REPORTS = {"plain": sample_reports(12), "hard": HARD_REPORTS}
-OWN_NORMALISER = pytest.mark.xfail(
-    reason="transformers 5 replaces the normaliser in DeBERTa's tokenizer.json, which shows on tabs, line "
-    "breaks and combining accents",
-    raises=AssertionError,
-    strict=True,
-)
-CASES = [
-    pytest.param(name, kind, marks=[OWN_NORMALISER] if (name, kind) == ("ratescore", "hard") else [])
-    for name in WITH_MODELS
-    for kind in REPORTS
-]
 
 
-@pytest.mark.parametrize(("name", "kind"), CASES)
+@pytest.mark.parametrize("kind", REPORTS)
+@pytest.mark.parametrize("name", WITH_MODELS)
 def test_every_pair_gets_the_same_row_on_transformers_4_and_5(name, kind, transformers4):
     assert (transformers4.call(version, "transformers")[0], version("transformers")[0]) == ("4", "5")
     sides = REPORTS[kind], as_references(name, REPORTS[kind][::-1])
