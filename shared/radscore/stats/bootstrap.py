@@ -9,7 +9,7 @@ import numpy as np
 from radscore.stats import draws
 from radscore.stats.model import Interval, RareCounts, Resampling, Sample
 
-# Half a case per finding, as in Jeffreys' prior. scripts/coverage.py measures what it gives.
+# Half a case per finding, as in Jeffreys' prior. scripts/simulate_coverage.py measures what it gives.
 PSEUDO_COUNT = 0.5
 
 
@@ -76,20 +76,28 @@ def evaluate(sample: Sample, totals: np.ndarray) -> Mapping[str, np.ndarray]:
 def _with_unseen_cases(
     totals: np.ndarray, counts: RareCounts, table: np.ndarray, pseudo_count: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The totals with a part of an error added to each finding, and with a part of a hit.
+    cases = cases_a_unit(table[:, counts.columns], otherwise=table[:, -1].mean())
+    worse, better = unseen_cases(counts, totals.shape, pseudo_count, seed)
+    return totals + cases * worse, totals + cases * better
+
+
+def unseen_cases(counts: RareCounts, shape: tuple[int, ...], pseudo_count: float, seed: int) -> np.ndarray:
+    """Two additions to (draws, columns) totals: a part of an error for each finding, and a part of a hit.
 
     No resample can show a hit for a finding that had none, or an error for one that had none, which is
     why percentile intervals are too short. Leaning each limit its own way follows Clopper and Pearson.
     """
     hits, errors = list(counts.true_positives), [*counts.false_positives, *counts.false_negatives]
-    cells = table[:, hits + errors]
-    # An unseen patient brings as many cases as the seen ones do. Without clusters this is 1.
-    cases = np.vdot(cells, cells) / cells.sum() if cells.any() else table[:, -1].mean()
     random = np.random.default_rng([seed, draws.PSEUDO_COUNT_STREAM])
-    worse, better = totals.copy(order="F"), totals.copy(order="F")
-    worse[:, errors] += cases * random.standard_gamma(pseudo_count / 2, (len(errors), len(totals))).T
-    better[:, hits] += cases * random.standard_gamma(pseudo_count, (len(hits), len(totals))).T
-    return worse, better
+    worse, better = added = np.zeros((2, shape[1], shape[0]))
+    worse[errors] = random.standard_gamma(pseudo_count / 2, (len(errors), shape[0]))
+    better[hits] = random.standard_gamma(pseudo_count, (len(hits), shape[0]))
+    return added.transpose(0, 2, 1)
+
+
+def cases_a_unit(cells: np.ndarray, *, otherwise: float) -> float:
+    """An unseen patient brings as many cases as the seen ones do. Without clusters this is 1."""
+    return np.vdot(cells, cells) / cells.sum() if cells.any() else otherwise
 
 
 def _quantiles(values: np.ndarray, *shares: float) -> list[float]:

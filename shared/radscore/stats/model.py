@@ -63,6 +63,10 @@ class RareCounts:
     false_positives: Sequence[int]
     false_negatives: Sequence[int]
 
+    @property
+    def columns(self) -> list[int]:
+        return [*self.true_positives, *self.false_positives, *self.false_negatives]
+
 
 @dataclass(frozen=True)
 class Sample:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from radscore.stats import Interval, RareCounts, Resampling, Sample, draws
-from radscore.stats.bootstrap import PSEUDO_COUNT, Resampled, evaluate
+from radscore.stats.bootstrap import PSEUDO_COUNT, Resampled, cases_a_unit, evaluate, unseen_cases
 
 _BLOCK_CELLS = 1 << 21
 
@@ -83,15 +83,13 @@ def _unseen_cases(
     units: np.ndarray,
     resampling: Resampling,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What `stats.bootstrap` adds to rare counts: a factor a group, and each draw's errors and hits."""
-    hits, errors = list(rare.true_positives), [*rare.false_positives, *rare.false_negatives]
+    """A factor for each group, and each draw's errors and hits."""
     cases, count = [], units.max() + 1
     for table, group in zip(tables, groups, strict=True):
         codes = np.unique(units[group], return_inverse=True)[1]
-        cells = draws.unit_rows(table[:, hits + errors], codes)[:, :-1]
-        cases.append(np.vdot(cells, cells) / cells.sum() if cells.any() else len(group) / count)
-    random = np.random.default_rng([resampling.seed, draws.PSEUDO_COUNT_STREAM])
-    worse, better = np.zeros((2, resampling.resamples, tables[0].shape[1]))
-    worse[:, errors] = random.standard_gamma(PSEUDO_COUNT / 2, (len(errors), resampling.resamples)).T
-    better[:, hits] = random.standard_gamma(PSEUDO_COUNT, (len(hits), resampling.resamples)).T
+        cells = draws.unit_rows(table[:, rare.columns], codes)[:, :-1]
+        cases.append(cases_a_unit(cells, otherwise=len(group) / count))
+    worse, better = unseen_cases(
+        rare, (resampling.resamples, tables[0].shape[1]), PSEUDO_COUNT, resampling.seed
+    )
     return np.array(cases), worse, better
