@@ -187,3 +187,15 @@ def test_an_archive_opens_when_the_cache_cannot_be_written(tmp_path, monkeypatch
         Path(unpacked(archive_of(tmp_path / "model.tar.gz", "config.json")), "config.json").read_text()
         == "{}"
     )
+
+
+@pytest.mark.parametrize("name", ["F1-RadGraph", "RadCliQ"])
+def test_an_overlong_report_is_named_before_any_is_read_and_earns_what_silence_does(
+    standins, monkeypatch, name
+):
+    endless = "edema " * MAX_WORDS + "."
+    paid = radscore.reward(name)(completions=[endless, ""], reference=["Mild edema."] * 2)
+    assert paid[0] == paid[1]
+    monkeypatch.setattr(Radgraph, "steps", None)
+    with pytest.raises(radscore.errors.ModelError, match="pair at index 1: A report of 60,001 characters"):
+        radscore.score(["New opacity.", "Clear."], ["No opacity.", endless], scorers=name)

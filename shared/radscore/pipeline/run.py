@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from radscore.annotators.base import describe
-from radscore.errors import InputError
+from radscore.errors import InputError, ModelError
 from radscore.inference.runtime import Runtime
 from radscore.inference.sources import found_once
 from radscore.pipeline.inputs import check_references, check_same_length, check_texts
@@ -26,6 +26,7 @@ def run_systems(plan: Plan, systems: Sequence[Any], references: Any, runtime: Ru
     missing: dict[str, str] = {}
     with found_once():
         ready = _ready_scorers(plan, references, runtime, missing)
+        _drop_overtaxed(ready, systems, references, missing)
         rows = compute_rows(ready, systems, references, runtime, missing)
 
     no_text = [not plan.takes_labels and all(map(is_empty, texts)) for texts in references]
@@ -79,6 +80,23 @@ def check_reference_count(scorer: Scorer, references: References) -> None:
                 raise InputError(
                     f"{name} takes one reference a report, but references[{row}] holds {len(texts)}."
                 )
+
+
+def _drop_overtaxed(
+    ready: dict[str, Ready], systems: list[list[str]], references: References, missing: dict[str, str]
+) -> None:
+    """A scorer that cannot read one of the reports says so now, and not hours into the run."""
+    for module, (scorer, _) in list(ready.items()):
+        if type(scorer).check_length is Scorer.check_length:
+            continue
+        for row, (texts, *predictions) in enumerate(zip(references, *systems, strict=True)):
+            try:
+                for text in (*predictions, *texts):
+                    scorer.check_length(text)
+            except ModelError as error:
+                missing[module] = f"In the pair at index {row}: {error}"
+                del ready[module]
+                break
 
 
 def _ready_scorers(

@@ -96,6 +96,9 @@ class Scorer(ABC):
         """For the signature: all that the numbers depend on. Raises ModelError if weights are missing."""
         return self.options()
 
+    def check_length(self, text: str) -> None:  # noqa: B027
+        """Raises ModelError for a report that is too long for this metric. It is asked before any work."""
+
     def fit(self, references: Sequence[tuple[Any, ...]], runtime: Runtime) -> "Scorer":
         """A metric defined on corpus statistics returns a copy that holds them, frozen."""
         return self

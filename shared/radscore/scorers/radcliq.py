@@ -123,6 +123,9 @@ class Radcliq(Scorer):
     def fit(self, references: Sequence[tuple[str, ...]], runtime: Runtime) -> Scorer:
         return replace(self, _fitted=self._bertscore().fit(references, runtime)) if self.idf else self
 
+    def check_length(self, text: str) -> None:
+        self._graphs().check_length(text)
+
     def compare(self, pairs: Pairs, annotate: Annotations) -> Rows:
         (_, _, f1), flags = compare_graphs(pairs, annotate, self._graphs(), _entities_and_relations)
         columns = [f1.mean(axis=1)]

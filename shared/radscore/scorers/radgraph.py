@@ -47,6 +47,9 @@ class RadgraphF1(Scorer):
     def settings(self, runtime: Runtime) -> dict[str, object]:
         return {**self.annotator().settings(runtime), "level": self.level, "case": self.case}
 
+    def check_length(self, text: str) -> None:
+        self.annotator().check_length(text)
+
     def compare(self, pairs: Pairs, annotate: Annotations) -> Rows:
         measures, flags = compare_graphs(pairs, annotate, self.annotator(), self._elements)
         return Rows(np.hstack(measures), flags)

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from radscore.adapters.training.answers import REASONING_TAGS, Tags, completion_text
-from radscore.errors import InputError, OptionError
+from radscore.errors import InputError, ModelError, OptionError
 from radscore.pipeline.frozen import freeze, try_out
 from radscore.pipeline.inputs import check_texts
 from radscore.pipeline.result import plain
@@ -94,6 +94,9 @@ class Reward:
         text = completion_text(completion, row)
         report = self._tags.report(text, prompt=prompt if isinstance(prompt, str) else "")
         try:
-            return "" if is_empty(report) else check_texts([report], "completions")[0]
-        except InputError:  # a policy can write anything, and that must not end its training
+            check_texts([report], "completions")
+            for scorer in self._plan.scorers.values():
+                scorer.check_length(report)
+        except (InputError, ModelError):  # a policy can write anything, and that must not end its training
             return ""
+        return "" if is_empty(report) else report

@@ -31,19 +31,15 @@ class Radgraph(ModelAnnotator[Graph]):
 
     def annotate(self, texts: Sequence[str], runtime: Runtime) -> list[Graph]:
         from radscore.annotators.radgraph.network import Network
-        from radscore.annotators.radgraph.words import split_words
         from radscore.inference.devices import place
 
         archive, encoder = self._checkpoints()
-        reports = [split_words(text, xl=archive.xl) for text in texts]
-        for text, words in zip(texts, reports, strict=True):
-            if len(words) > MAX_WORDS:
-                raise ModelError(
-                    f"A report of {len(text):,} characters has {len(words):,} words and punctuation marks. "
-                    f"RadGraph reads up to {MAX_WORDS:,}, since it tests every pair of entities for a "
-                    "relation. Shorten that report or leave it out."
-                )
+        reports = [_words(text, archive) for text in texts]
         return loaded(Network, archive, encoder, place(runtime)).graphs(reports, runtime.batch_size)
+
+    def check_length(self, text: str) -> None:
+        if len(text) > MAX_WORDS:
+            _words(text, self._checkpoints()[0])
 
     def to_bytes(self, annotation: Graph) -> bytes:
         # Positions only: the words are split again from the text, so that a store holds none of them.
@@ -72,3 +68,16 @@ class Radgraph(ModelAnnotator[Graph]):
             return Checkpoint.of_file(path)
         files = [path / "config.json", path / "weights.th", *path.glob("vocabulary/*.txt")]
         return Checkpoint.of_folder(path, path.resolve().name, files)
+
+
+def _words(text: str, archive: Archive) -> list[str]:
+    from radscore.annotators.radgraph.words import split_words
+
+    words = split_words(text, xl=archive.xl)
+    if len(words) > MAX_WORDS:
+        raise ModelError(
+            f"A report of {len(text):,} characters has {len(words):,} words and punctuation marks. "
+            f"RadGraph reads up to {MAX_WORDS:,}, since it tests every pair of entities for a "
+            "relation. Shorten that report or leave it out."
+        )
+    return words
