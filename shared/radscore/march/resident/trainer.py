@@ -15,7 +15,6 @@ import transformers
 from radscore.errors import ModelError
 from radscore.files.writing import write_text
 from radscore.inference.devices import Placement
-from radscore.inference.progress import progress_bar
 from radscore.inference.tensors import Tensors
 from radscore.march.radgenome import Scan
 from radscore.march.resident.checkpoint import OPTIMIZER, STORED, own_weights, save_resident
@@ -76,7 +75,7 @@ class ResidentTrainer(transformers.Trainer):
         scores: Callable[[], dict[str, float]],
         save_seconds: float,
         interrupts: HeldInterrupts,
-        progress: bool,
+        bar: Any,
     ) -> None:
         self._resident, self._course, self._output = resident, course, output
         self._settings, self._scores = settings, scores
@@ -110,7 +109,7 @@ class ResidentTrainer(transformers.Trainer):
             train_dataset=course,
             data_collator=lambda examples: {"batch": _Batch(examples)},
             optimizers=(optimizer, schedule),
-            callbacks=[_Steps(course, self._save_progress, save_seconds, interrupts, progress)],
+            callbacks=[_Steps(course, self._save_progress, save_seconds, interrupts, bar)],
         )
         self.remove_callback(transformers.PrinterCallback)
 
@@ -165,12 +164,11 @@ class _Steps(transformers.TrainerCallback):
         save: Callable[[], None],
         save_seconds: float,
         interrupts: HeldInterrupts,
-        progress: bool,
+        bar: Any,
     ) -> None:
-        self._interrupts = interrupts
+        self._interrupts, self._bar = interrupts, bar
         self._course, self._save, self._save_seconds = course, save, save_seconds
         self._saved_at = time.monotonic()
-        self._bar = progress_bar("training", course.steps - course.steps_done, unit="steps", enabled=progress)
 
     def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # Saving here, not at a step's end, takes in that step's evaluation.
@@ -190,6 +188,3 @@ class _Steps(transformers.TrainerCallback):
         is_due = course.epochs_after(step) // every > course.epochs_after(step - 1) // every
         control.should_evaluate = is_due or step == course.steps
         self._bar.update()
-
-    def on_train_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._bar.close()

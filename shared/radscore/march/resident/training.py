@@ -138,19 +138,21 @@ def train(
         course = Course(
             scans=scans, labels=present, store=store, recipe=recipe, seed=seed, steps_done=steps_done
         )
-        interrupts = HeldInterrupts()
-        trainer = ResidentTrainer(
-            resident,
-            course,
-            output,
-            placement=placement,
-            settings=settings,
-            scores=evaluate,
-            save_seconds=save_seconds,
-            interrupts=interrupts,
-            progress=progress,
-        )
-        with interrupts:
+        with (
+            progress_bar("training", course.steps - steps_done, unit="steps", enabled=progress) as bar,
+            HeldInterrupts() as interrupts,
+        ):
+            trainer = ResidentTrainer(
+                resident,
+                course,
+                output,
+                placement=placement,
+                settings=settings,
+                scores=evaluate,
+                save_seconds=save_seconds,
+                interrupts=interrupts,
+                bar=bar,
+            )
             trainer.train()
             training = {"settings": settings, "step": course.steps, "history": trainer.history}
             save_resident(resident, output / FILE, training=training)
