@@ -28,7 +28,7 @@ _ITEM = re.compile(r"[ \t]*([-*•]|\(?[0-9]+[.)]) ")
 # "No mention of the effusion" is an error without a count.
 _NOTHING = re.compile(
     r"(None|N/A)\b(?!,? (but|except|other than)\b)|(No|0)\.?$"
-    r"|No (clinically )?(significant )?(error|discrepanc|difference)"
+    r"|No (clinically )?(significant|error|discrepanc|difference)"
 )
 _NO_MATCH = re.compile(r"(None|N/A|No (match\w*|finding\w*))\b(?!.*\b(except|other than)\b)", re.IGNORECASE)
 _NUMBERED_LIST = re.compile(r"1\. .*\n\s*2\. ")
