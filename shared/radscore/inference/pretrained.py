@@ -12,7 +12,7 @@ from transformers.utils import logging as transformers_logging
 from radscore.errors import ModelError, WeightsError
 from radscore.inference.devices import Placement, is_out_of_memory
 from radscore.inference.isolation import unsharded
-from radscore.inference.radllama import is_radllama
+from radscore.inference.radllama import stock_tokenizer_class
 from radscore.inference.tensors import Tensors
 
 
@@ -25,11 +25,8 @@ def load_config(folder: Path, config_class: Any = None) -> Any:
 
 def load_tokenizer(folder: Path, tokenizer_class: Any = None) -> Any:
     with _loading(folder):
-        if is_radllama(folder):
-            tokenizer_class = transformers.LlamaTokenizerFast
-        return (tokenizer_class or transformers.AutoTokenizer).from_pretrained(
-            folder, trust_remote_code=False
-        )
+        tokenizer_class = tokenizer_class or stock_tokenizer_class(folder) or transformers.AutoTokenizer
+        return tokenizer_class.from_pretrained(folder, trust_remote_code=False)
 
 
 def load_model(

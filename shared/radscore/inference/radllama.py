@@ -28,7 +28,7 @@ def stock_tokenizer_class(folder: Path) -> Any:
 
     if not _names_own_code(folder):
         return None
-    return transformers.LlamaTokenizerFast if is_radllama(folder) else transformers.CodeGenTokenizerFast
+    return getattr(transformers, "LlamaTokenizerFast" if is_radllama(folder) else "CodeGenTokenizerFast")
 
 
 def _names_own_code(folder: Path) -> bool:

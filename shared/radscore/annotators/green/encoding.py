@@ -7,7 +7,7 @@ from typing import Any
 from radscore.inference.chat import Tokens
 from radscore.inference.chat.base import defuse
 from radscore.inference.checkpoints import Checkpoint
-from radscore.inference.radllama import PieceEncoder, is_radllama, stock_tokenizer_class, tokenizer_settings
+from radscore.inference.radllama import PieceEncoder, is_radllama, tokenizer_settings
 
 _USER, _ASSISTANT, _SYSTEM = "<|user|>", "<|assistant|>", "<|system|>"
 _SAVED = "tokenizer.json"
@@ -59,7 +59,7 @@ def _authors_tokenizer(folder: Path) -> Any:
 
     # As saved: the Llama class of transformers 5 builds its own rules for spaces around special tokens.
     is_saved = (folder / _SAVED).is_file()
-    tokenizer = load_tokenizer(folder, PreTrainedTokenizerFast if is_saved else stock_tokenizer_class(folder))
+    tokenizer = load_tokenizer(folder, PreTrainedTokenizerFast if is_saved else None)
     if _lost_legacy_spaces(folder):
         rules = tokenizer.backend_tokenizer
         rules.pre_tokenizer = None

@@ -18,7 +18,6 @@ from radscore.inference.devices import Placement, inference_on
 from radscore.inference.linear import use_fast_linears
 from radscore.inference.models import MODEL_LOCK
 from radscore.inference.pretrained import load_config, load_model, load_tokenizer
-from radscore.inference.radllama import stock_tokenizer_class
 
 # Requests that are answered, and so can be saved, together.
 _CPU_PORTION, _GPU_PORTION = 32, 128
@@ -45,7 +44,7 @@ class Network:
                 f"{self.label} is not a decoder with plain attention, so it works only through a server."
             )
         self.context = context_length(config)
-        self.tokenizer = load_tokenizer(checkpoint.path, stock_tokenizer_class(checkpoint.path))
+        self.tokenizer = load_tokenizer(checkpoint.path)
         self.model = load_model(AutoModelForCausalLM, config, checkpoint.path, placement)
         use_fast_linears(self.model)
         added = self.tokenizer.added_tokens_decoder.values()
