@@ -3,10 +3,12 @@
 With tiny stand-ins the networks cost almost nothing, so whatever else is slow shows.
 """
 
+import compileall
 from pathlib import Path
 
 import click
 
+import radscore
 from benchmarks import METRICS, load_case
 from benchmarks.clock import SPARE_REPORTS
 from benchmarks.interfaces import INTERFACES
@@ -27,7 +29,7 @@ WAYS = {name.strip("`").lower(): name for name in INTERFACES}
 @click.option("--interface", "ways", type=click.Choice(WAYS), multiple=True, default=list(WAYS))
 @click.option("--pairs", "sizes", type=click.IntRange(1), multiple=True, default=[1, 64, 3000])
 @click.option("--size", type=click.Choice(["tiny", "full"]), default="tiny", help="Of the stand-ins.")
-@click.option("--patience", default=10.0, help="Seconds. Longer work is timed on fewer pairs and scaled.")
+@click.option("--patience", default=5.0, help="Seconds. Longer work is timed on fewer pairs and scaled.")
 @reports_option
 @device_option
 @home_option
@@ -46,6 +48,7 @@ def main(
     Hub(hf_home)  # Refuses a folder that is in use, before any long work.
     if install:
         set_up()
+    compileall.compile_dir(radscore.__path__[0], quiet=1)  # as pip did for the peers
     interfaces = {WAYS[way]: INTERFACES[WAYS[way]] for way in ways}
     count = SPARE_REPORTS + 2 * max(sizes)
     reports = {name: distinct_reports(path, count, length) for name, length in LENGTHS.items()}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+import radscore
 from peers.environment import CHECKOUT
 
 device_option = click.option("--device", default="cpu")
@@ -22,5 +23,5 @@ install_option = click.option(
 
 
 def setting(device: str) -> str:
-    versions = ", ".join(f"{name} {version(name)}" for name in ("radscore", "torch", "transformers"))
-    return f"{device}; {os.cpu_count()} {platform.machine()} cores; {versions}"
+    versions = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers"))
+    return f"{device}; {os.cpu_count()} {platform.machine()} cores; radscore {radscore.__version__}, {versions}"
