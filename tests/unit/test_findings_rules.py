@@ -157,6 +157,18 @@ def test_agreement_with_the_human_codes_does_not_fall_below_the_cards():
         ("Compared to the prior study, an effusion was noted.", "Pleural Effusion present"),
         ("Previously demonstrated effusion.", "Pleural Effusion present"),
         ("A chest tube was placed yesterday.", "Support Devices present"),
+        (
+            "The chest tube was removed yesterday with a residual pneumothorax.",
+            "Support Devices absent resolved; Pneumothorax present",
+        ),
+        (
+            "Yesterday the drain was removed, pneumothorax.",
+            "Support Devices absent resolved; Pneumothorax present",
+        ),
+        ("A biopsy was performed 2 days ago, with a pneumothorax.", "Pneumothorax present"),
+        ("A CT was performed last year and showed a nodule.", ""),
+        ("The prior study showed a chest tube and an effusion.", "Support Devices present"),
+        ("An effusion was seen yesterday, with atelectasis.", ""),
         ("Prior CABG mild edema.", "Edema present mild"),
         ("Opacity, not well seen on the prior film.", "Lung Opacity present new"),
         # The sentence before.

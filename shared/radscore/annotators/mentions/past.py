@@ -1,7 +1,7 @@
 """Leaving out what a sentence says only of an earlier study or of the past."""
 
 from radscore.annotators.findings import BLANK
-from radscore.annotators.mentions.roles import DATED, DEVICES, FINDING, FORMER, STOP, Cue
+from radscore.annotators.mentions.roles import DATED, DEVICES, FINDING, FORMER, REMOVED, STOP, Cue
 from radscore.annotators.mentions.statements import Statement
 from radscore.annotators.mentions.vocabulary import Vocabulary
 
@@ -27,10 +27,20 @@ def forget_the_past(
             continue
         dated = dated or not dates.isdisjoint(places)
         past = past or not vocabulary.past_words.isdisjoint(own_words)
+        if _is_event(statement, dates, words, vocabulary):
+            past = False
         if statement.change or statement.closes is not None or statement.finding in _LASTING:
             continue
         if (dated and past) or _is_former(statement, formers):
             statement.state = BLANK
+
+
+def _is_event(statement: Statement, dates: set[int], words: list[str], vocabulary: Vocabulary) -> bool:
+    """As "the tube was removed yesterday" is. What follows it tells how things stand now."""
+    if statement.finding not in (None, DEVICES):
+        return False
+    date = max(dates.intersection(range(statement.start, statement.stop)), default=statement.start)
+    return statement.closes == REMOVED or not vocabulary.past_words.isdisjoint(words[statement.start : date])
 
 
 def _is_former(statement: Statement, formers: set[int]) -> bool:
