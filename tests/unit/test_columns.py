@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from datasets import Dataset, concatenate_datasets, load_from_disk
 from datasets.fingerprint import Hasher
 
 import radscore
+from radscore.annotators.green import REPOSITORY as JUDGE
 from radscore.errors import InputError, OptionError, WeightsError
 from standins.chexbert import write_chexbert
 from standins.samples import sample_reports
@@ -124,6 +126,19 @@ def test_rows_made_under_earlier_rules_open_with_their_own_signature(tmp_path):
     extended = radscore.score_columns("Findings", options={"Findings": {"vocabulary": tmp_path / "mine.txt"}})
     with pytest.raises(InputError, match="was made as"):
         extended.result(new)
+
+
+def test_rows_from_before_a_judge_was_corrected_open_with_their_own_signature(standins, tmp_path):
+    judge = shutil.copytree(standins.snapshot(JUDGE), tmp_path / "judge")
+    (judge / "generation_config.json").write_text('{"eos_token_id": [2, 3]}')
+    options = TEST_OPTIONS["green"] | {"model": judge, "style": "published", "max_tokens": 2}
+    add = radscore.score_columns("green", options={"green": options})
+    new = pairs(count=2).map(add, batched=True)
+    released = new[0]["green_row"]["signature"].replace("|stop:eos", "")
+    old = new.map(lambda row: {"green_row": row["green_row"] | {"signature": released}})
+    assert add.result(old).signatures["GREEN"] == released != add.result(new).signatures["GREEN"]
+    with pytest.raises(InputError, match="mixes"):
+        add.result(concatenate_datasets([old, new]))
 
 
 @pytest.mark.parametrize("stored", RELEASED_ROWS, ids=lambda stored: stored["module"])

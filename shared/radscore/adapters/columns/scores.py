@@ -20,6 +20,8 @@ from radscore.stats import number_reports
 _VERSION = "|version:"
 # A release may revise its rules, and with them the built-in part of their vocabulary.
 _RULES = re.compile(r"\|rules:(\d+)\|vocabulary:\w+")
+# These follow from a judge's files, and the first release's signatures lack them.
+_CORRECTIONS = ("|spaces:legacy", "|stop:eos")
 
 
 def score_columns(
@@ -175,6 +177,9 @@ def _under_rules_of(stored: str, signature: str) -> str:
     """`signature` without its version, naming the stored rows' rules if another release's made them."""
     then, now = _RULES.search(stored), _RULES.search(signature)
     revised = signature.replace(now[0], then[0]) if then and now and then[1] != now[1] else signature
+    for setting in _CORRECTIONS:
+        if setting not in stored:
+            revised = revised.replace(setting, "")
     return _without_version(revised)
 
 
