@@ -1,5 +1,6 @@
 """Every file of every model metric, damaged in turn: each is refused by name."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from radscore.errors import RadscoreError, WeightsError
 from radscore.inference.digests import sha256
 from radscore.inference.legacy_checkpoints import read_entry
 from radscore.inference.model_folders import model_files, unread_files
+from radscore.inference.pretrained import load_tokenizer
 from radscore.inference.snapshots import expect
 from radscore.inference.sources import Source
 from radscore.inference.tensors import Tensors
@@ -109,6 +111,21 @@ def test_a_damaged_index_of_shards_is_named(tmp_path, index):
     (tmp_path / "model.safetensors.index.json").write_text(index)
     with pytest.raises(WeightsError, match=r"index\.json is damaged"):
         Source(str(tmp_path)).folder()
+
+
+@pytest.mark.parametrize("listing", ["added_tokens.json", "tokenizer_config.json"])
+def test_a_vocabulary_that_a_fine_tune_extended_is_not_taken_for_a_cut_one(tmp_path, listing):
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmno"]
+    added = {f"term{number}": number for number in range(len(words), 30)}
+    decoder = {"added_tokens_decoder": {number: {"content": term} for term, number in added.items()}}
+    (tmp_path / "config.json").write_text('{"model_type": "bert", "vocab_size": 30}')
+    (tmp_path / listing).write_text(json.dumps(added if listing == "added_tokens.json" else decoder))
+    (tmp_path / "vocab.txt").write_text("\n".join(words))
+    tokenizer = load_tokenizer(Source(str(tmp_path)).folder(weights=False).path)
+    assert tokenizer("a term29", add_special_tokens=False)["input_ids"] == [5, 29]
+    (tmp_path / "vocab.txt").write_text("\n".join(words[:10]))
+    with pytest.raises(WeightsError, match=r"vocab\.txt is cut short"):
+        Source(str(tmp_path)).folder(weights=False)
 
 
 def save_as_before_torch_1_6(content, path):

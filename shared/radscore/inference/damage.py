@@ -4,10 +4,11 @@ import json
 import zipfile
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from radscore.errors import WeightsError
 from radscore.inference.digests import has_checksum, sha256
-from radscore.inference.model_folders import CONFIG, FAST_TOKENIZER
+from radscore.inference.model_folders import ADDED_TOKENS, CONFIG, FAST_TOKENIZER, TOKENIZER_CONFIG
 from radscore.inference.snapshots import known_checksum
 
 ZIP_START = b"PK\x03\x04"
@@ -78,5 +79,10 @@ def _looks_whole(file: Path, start: bytes) -> bool:
 
 
 def _has_enough(tokens: int, vocabulary: Path) -> bool:
-    declared = json.loads(vocabulary.with_name(CONFIG).read_bytes()).get("vocab_size") or 0
-    return tokens >= _LEAST_SHARE_OF_TOKENS * declared
+    def settings(name: str) -> dict[str, Any]:
+        file = vocabulary.with_name(name)
+        return json.loads(file.read_bytes()) if file.is_file() else {}
+
+    # Tokens that a fine-tune added count in the config, but are kept outside the vocabulary's file.
+    added = settings(ADDED_TOKENS) or settings(TOKENIZER_CONFIG).get("added_tokens_decoder") or {}
+    return tokens + len(added) >= _LEAST_SHARE_OF_TOKENS * (settings(CONFIG).get("vocab_size") or 0)

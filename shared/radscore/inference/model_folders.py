@@ -8,12 +8,13 @@ from radscore.errors import WeightsError
 CONFIG = "config.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 FAST_TOKENIZER = "tokenizer.json"
+ADDED_TOKENS = "added_tokens.json"
 _GENERATION_CONFIG = "generation_config.json"
 SETTINGS = (
     CONFIG,
     TOKENIZER_CONFIG,
     "special_tokens_map.json",
-    "added_tokens.json",
+    ADDED_TOKENS,
     _GENERATION_CONFIG,
     "chat_template.jinja",
     "merges.txt",
