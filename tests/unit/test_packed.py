@@ -46,6 +46,15 @@ def test_packed_sequences_equal_the_stock_forward_pass(family, kind, old_names):
     torch.testing.assert_close(packed(BATCH, first_only=True), [states[:1] for states in expected])
 
 
+def test_distilbert_ignores_an_epsilon_that_its_config_inherited():
+    model = random_model("distilbert")
+    model.config.layer_norm_eps = 1e-2
+    stock = type(model)(model.config).eval().requires_grad_(False)
+    stock.load_state_dict(model.state_dict())
+    packed = PackedModel(model.config, Tensors(model.state_dict(), Path()), CPU)
+    torch.testing.assert_close(packed(BATCH[:1], first_only=False)[0], stock(torch.tensor(BATCH[:1]))[0][0])
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_longest_sequence_is_the_stock_models(family):
     model = random_model(family)

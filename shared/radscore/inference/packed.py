@@ -51,7 +51,7 @@ _DISTILBERT = _Family(
     "hidden_dim",
 )
 _FAMILIES = {"bert": _BERT, "roberta": _ROBERTA, "xlm-roberta": _ROBERTA, "distilbert": _DISTILBERT}
-_DISTILBERT_EPSILON = 1e-12  # its config has none
+_DISTILBERT_EPSILON = 1e-12  # fixed, whatever its config says
 # oneDNN compiles and keeps a kernel, 2 ms and 0.6 MB, for each number of rows. A filler keeps those few.
 _ROW_STEP = 16
 
@@ -79,7 +79,7 @@ def can_pack(config: Any) -> bool:
 class PackedModel:
     def __init__(self, config: Any, tensors: Tensors, placement: Placement) -> None:
         family = _FAMILIES[config.model_type]
-        weights = _Weights(config, tensors, family.prefix, placement)
+        weights = _Weights(config, tensors, family, placement)
         self._embeddings = _Embeddings(config, weights, family)
         self._layers = [
             _Layer(config, weights, family, f"{family.layers}.{number}")
@@ -112,8 +112,9 @@ class _Norm(NamedTuple):
 class _Weights:
     """Hands out each of a checkpoint's tensors once, checked and on its device."""
 
-    def __init__(self, config: Any, tensors: Tensors, prefix: str, placement: Placement) -> None:
-        self._config, self._placement = config, placement
+    def __init__(self, config: Any, tensors: Tensors, family: _Family, placement: Placement) -> None:
+        self._config, self._placement, prefix = config, placement, family.prefix
+        self._epsilon = _DISTILBERT_EPSILON if family is _DISTILBERT else config.layer_norm_eps
         self._tensors = (
             tensors.under(prefix) if any(n.startswith(prefix) for n in tensors.by_name) else tensors
         )
@@ -140,7 +141,7 @@ class _Weights:
 
     def norm(self, name: str) -> _Norm:
         weight, bias = (self.take(f"{name}.{part}", self._config.hidden_size) for part in ("weight", "bias"))
-        return _Norm(weight, bias, getattr(self._config, "layer_norm_eps", _DISTILBERT_EPSILON))
+        return _Norm(weight, bias, self._epsilon)
 
 
 class _Embeddings:
