@@ -40,7 +40,7 @@ class Checkpoint:
 
 
 def equivalents(description: str) -> list[str]:
-    """A signature or cache key, and then its forms from before its folders gained files that are unread."""
+    """A cache key, and then its forms from before its folders gained files that are unread."""
     settings = [setting.partition(":") for setting in description.split("|")]
     forms = [
         [key + colon + name for name in [value, *_earlier_names.get(value, ())]]

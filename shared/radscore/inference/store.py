@@ -144,7 +144,8 @@ class Store:
         deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_WRITERS
         while True:
             try:
-                with closing(sqlite3.connect(self.path, _SECONDS_AN_ATTEMPT)) as connection, connection:
+                connection = sqlite3.connect(self.path, timeout=_SECONDS_AN_ATTEMPT)
+                with closing(connection), connection:
                     self._check_format(connection)
                     return work(connection)
             except sqlite3.OperationalError as error:
