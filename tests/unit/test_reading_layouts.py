@@ -71,7 +71,11 @@ def test_one_special_character_survives_each_encoding(tmp_path, encoding, charac
 
 
 @pytest.mark.parametrize(
-    "report", ["Größe 5\xa0µm ±2°.", "Avaliação: “é” ———— não.", "«\xa0Épanchement léger\xa0»", "Pääte ½×¾."]
+    "report",
+    [
+        *("Größe 5\xa0µm ±2°.", "Avaliação: “é” ———— não.", "«\xa0Épanchement léger\xa0»", "Pääte ½×¾."),
+        *("Qualité………… bonne.", "“Normal”———— as before."),
+    ],
 )
 def test_western_text_reads_as_windows_1252(tmp_path, report):
     path = save(tmp_path / "a.txt", report.encode("cp1252"))

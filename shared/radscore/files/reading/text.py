@@ -13,7 +13,7 @@ _UNMARKED = ["utf-8", "windows-1252"]
 # Nearly any bytes are valid Windows-1252, but Western text has none of these.
 _NOT_WESTERN = re.compile(
     rb"""(?=[\x80-\xff])(?:
-        ([\x80-\x9f\xa1-\xff]) (?!\1) [\x80-\x9f\xa1-\xff]{3}  # a word of Cyrillic, Greek or an Asian script
+        (?: ([\x80-\x9f\xa1-\xff]) (?!\1) ){4}  # a Cyrillic, Greek or Asian word, not a row of dots or dashes
         | [\xa1\xa3][\xa1-\xfe]  # the signs of GBK and EUC
         | [\xc2\xc3][\x80-\xbf] | \xe2[\x80-\xbf]{2}  # UTF-8, in a file that is partly something else
     )""",
