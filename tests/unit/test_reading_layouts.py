@@ -275,6 +275,20 @@ def test_a_corpus_is_read_as_it_is_consumed(tmp_path, monkeypatch, name):
     assert list(reports)[-2:] == [("s3999", "Clear."), ("late", "5°")]
 
 
+def test_an_id_column_outweighs_the_index_that_filtering_left(tmp_path):
+    table = {"columns": ["study_id", "pred"], "index": [7, 2], "data": [["s1", "A."], ["s2", "B."]]}
+    references = save(tmp_path / "b.json", json.dumps({"s2": "Y.", "s1": "X."}))
+    pairs = read_pairs(save(tmp_path / "a.json", json.dumps(table)), references)
+    assert (pairs.ids, pairs.references) == (["s1", "s2"], [("X.",), ("Y.",)])
+
+
+def test_redirected_input_is_read_whole_each_time(tmp_path, monkeypatch):
+    """On macOS, every opening of /dev/stdin shares one position."""
+    with save(tmp_path / "a.txt", "Lungs clear.\n").open("rb") as redirected, monkeypatch.context() as patch:
+        patch.setattr(type(tmp_path), "open", lambda *_: os.fdopen(os.dup(redirected.fileno()), "rb"))
+        assert [list(iter_reports("/dev/stdin")) for _ in range(2)] == [[("1", "Lungs clear.")]] * 2
+
+
 def test_text_formats_import_nothing_heavy(tmp_path):
     paths = [save(tmp_path / name, PAIR_FILES[name]) for name in ("pairs.json", "pairs.csv")]
     script = (

@@ -99,6 +99,10 @@ def is_usual_name(name: str) -> bool:
     return fold(name) in _USUAL_NAMES
 
 
+def is_id_name(name: str) -> bool:
+    return fold(name) in _ID_NAMES
+
+
 def is_report_name(name: str, columns: Columns) -> bool:
     folded = fold(name)
     return folded in columns.known_names() and folded not in _ID_NAMES
@@ -148,7 +152,7 @@ class Header:
     def id_columns(self, given: str | None) -> list[str]:
         """The columns that may identify a row, best first."""
         if not given:
-            found = [name for name in self.names if fold(name) in _ID_NAMES]
+            found = [name for name in self.names if is_id_name(name)]
             return sorted(found, key=lambda name: _ID_NAMES.index(fold(name)))
         if self.find(given) is None and (KEY in self.names or TEXT in self.names):
             return [KEY] if KEY in self.names else []

@@ -46,6 +46,8 @@ def _origin_and_rows(
     name, packed = os.fspath(path), None
     try:
         with Path(path).open("rb") as opened:
+            if opened.seekable():
+                opened.seek(0)  # on macOS, /dev/stdin opens where it was last read
             packed = _PACKED.get(opened.peek(4)[:4])
             file = opened if streamed and (opened.seekable() or not packed) else _whole(opened, name)
             records = _records(file, name, packed, columns, fields, streamed)

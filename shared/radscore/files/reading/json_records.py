@@ -9,7 +9,7 @@ from typing import Any
 
 from radscore.errors import InputError
 from radscore.files.reading import grid, limits
-from radscore.files.reading.columns import Columns, is_report_name, is_usual_name, name_listing
+from radscore.files.reading.columns import Columns, is_id_name, is_report_name, is_usual_name, name_listing
 from radscore.files.reading.records import KEY, TEXT, Origin, Record, Records, Row
 from radscore.files.reading.values import id_example
 
@@ -139,10 +139,11 @@ def _document(value: Any, name: str, columns: Columns) -> Records | None:
 
 
 def _split_table(table: Record, name: str) -> Records:
-    """From pandas' orient="split". Its index holds ids, unless it only counts the rows."""
+    """From pandas' orient="split". Its index holds ids, unless it counts the rows or a column has them."""
     origin, rows, index = Origin(name, "record"), table["data"], table.get("index")
     names = grid.distinct_names([str(column) for column in table["columns"]])
     has_ids = isinstance(index, list) and len(index) == len(rows) and index != list(range(len(rows)))
+    has_ids = has_ids and not any(map(is_id_name, names))
 
     def record(number: int, row: Any) -> Record:
         if isinstance(row, list) and len(row) != len(names):
