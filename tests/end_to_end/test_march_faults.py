@@ -175,10 +175,11 @@ def test_damaged_progress_is_named_and_damaged_features_are_made_again():
         assert "is damaged or is not a Resident. To train from" in command(LINES["train"], status=1).output
     for file in Path("out/features").iterdir():
         file.write_bytes(flipped(file.read_bytes()))
+    Path("out/.download.partial").touch()
     command(LINES["train"])
     command(f"{TRAIN} out/unbroken")
     assert (
         Path("out/resident.safetensors").read_bytes()
         == Path("out/unbroken/resident.safetensors").read_bytes()
     )
-    assert not list(Path("out").rglob("*.partial"))
+    assert [file.name for file in Path("out").rglob("*.partial")] == [".download.partial"]

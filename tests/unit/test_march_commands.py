@@ -113,6 +113,16 @@ def test_a_journal_that_the_user_has_named_is_never_removed():
     assert [path.name for path in Path("out.jsonl.journal").iterdir()] == ["annotations.sqlite"]
 
 
+def test_removing_a_journal_spares_what_the_user_put_beside_it():
+    folder, theirs = Path("out.jsonl.journal"), {"annotations.sqlite.damaged", ".notes.partial"}
+    folder.mkdir()
+    for name in (*theirs, ".0123456789ab.partial"):
+        (folder / name).touch()
+    with ChatServer(served) as server:
+        command(f"{DISCUSS} --server {server.url}")
+    assert {path.name for path in folder.iterdir()} == theirs
+
+
 def test_a_run_without_any_answer_leaves_nothing():
     with ChatServer(lambda call: error(401, call)) as server:
         assert "journal" not in command(f"{DISCUSS} --server {server.url}", status=1).output

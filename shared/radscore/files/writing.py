@@ -4,8 +4,8 @@ import csv
 import io
 import logging
 import os
+import re
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +17,7 @@ from radscore.errors import OptionError, RadscoreError, StorageError
 logger = logging.getLogger("radscore")
 
 _NAME_CHARACTERS_KEPT = 50  # a name may have 255 bytes
+_HIDDEN_PARTIAL = re.compile(r"\.[0-9a-f]{12,32}\.partial")
 # A spreadsheet runs a cell that starts with one of these. The quote is here so that escaping can be undone.
 _NEEDS_QUOTE = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -31,7 +32,7 @@ def replacing(path: Path, *, private: bool = False, keep_partial: bool = False) 
     mode = 0o600 if private else 0o666
     target = Path(os.path.realpath(path))
     shown = target.name[:_NAME_CHARACTERS_KEPT] if keep_partial else ""
-    partial = target.with_name(f"{shown}.{uuid.uuid4().hex[:12]}.partial")
+    partial = target.with_name(shown + _partial_name())
     with _explaining_failure(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -47,6 +48,15 @@ def replacing(path: Path, *, private: bool = False, keep_partial: bool = False) 
                 logger.warning(f"What was written so far is in {partial}.")
             else:
                 partial.unlink(missing_ok=True)
+
+
+def _partial_name() -> str:
+    return f".{uuid.uuid4().hex[:12]}.partial"
+
+
+def is_leftover(path: Path) -> bool:
+    """Whether this is what a kill during `replacing` leaves. Other programs have .partial files too."""
+    return bool(_HIDDEN_PARTIAL.fullmatch(path.name))
 
 
 def check_writable(
@@ -72,8 +82,12 @@ def check_writable(
                 )
             nearest = target if folder else target.parent
         # Permission bits say nothing of a full disk, a quota or what a file server allows.
-        with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
-            trial.write(b"\0")
+        # On Windows, `tempfile` answers a refusal by trying two billion other names.
+        trial = nearest / _partial_name()
+        try:
+            trial.write_bytes(b"\0")
+        finally:
+            trial.unlink(missing_ok=True)
 
 
 def _exists(path: Path) -> bool:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from radscore.errors import StorageError
-from radscore.files.writing import write_text
+from radscore.files.writing import is_leftover, write_text
 from radscore.inference.store import FILE_NAME, Store
 
 # A journal without this file is the user's, and is never removed.
@@ -38,8 +38,9 @@ def discard(folder: Path) -> None:
     if (folder / _MARK).exists():
         # The mark goes last, so that a kill leaves what the next run removes.
         with suppress(OSError):
-            for file in (*folder.glob(f"{FILE_NAME}*"), *folder.glob(".*.partial"), folder / _MARK):
-                file.unlink()
+            ours = [folder / name for name in (FILE_NAME, f"{FILE_NAME}-journal", _MARK)]
+            for file in (*filter(is_leftover, folder.iterdir()), *ours):
+                file.unlink(missing_ok=True)
             folder.rmdir()
 
 

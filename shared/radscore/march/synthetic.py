@@ -10,7 +10,7 @@ import numpy as np
 from radscore.annotators.radbert_ct import ABNORMALITIES
 from radscore.errors import OptionError, StorageError
 from radscore.files.reading.formats import FilePath
-from radscore.files.writing import csv_text, write_text
+from radscore.files.writing import csv_text, is_leftover, write_text
 from radscore.march.radgenome import REGIONS, Layout
 
 Triple = tuple[float, float, float]
@@ -79,7 +79,7 @@ def synthesize(folder: FilePath, *, train: int = 240, valid: int = 48, seed: int
         found = record.read_text(errors="replace") if record.is_file() else None
         if found == finished:
             return folder
-        if found != started and any(file.suffix != ".partial" for file in folder.glob("*")):
+        if found != started and not all(map(is_leftover, folder.glob("*"))):
             raise OptionError(f"{folder} already holds other data. Choose an empty folder.")
         write_text(record, started)
         for number, (split, count) in enumerate((("train", train), ("valid", valid))):

@@ -17,6 +17,7 @@ import torch
 
 from radscore.errors import InputError, OptionError, StorageError, WeightsError, unknown
 from radscore.files.reading.formats import FilePath
+from radscore.files.writing import is_leftover
 from radscore.inference.devices import Placement, place
 from radscore.inference.progress import progress_bar
 from radscore.inference.runtime import Runtime
@@ -254,8 +255,8 @@ def _alone_in(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
         # A kill during a write leaves these, and each may be as large as a checkpoint.
-        for file in (*folder.glob(".*.partial"), *folder.glob(f"{FOLDER}/.*.partial")):
-            file.unlink()
+        for file in filter(is_leftover, [*folder.iterdir(), *folder.glob(f"{FOLDER}/.*")]):
+            file.unlink(missing_ok=True)
     except filelock.Timeout:
         raise StorageError(f"Another run is training in {folder}.") from None
     except OSError as error:
