@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
 
@@ -63,7 +62,6 @@ def test_ctrl_c_ends_a_waiting_run_and_the_next_resumes(tmp_path):
         with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
             try:
                 assert waiting.wait(SECONDS_TO_WAIT)
-                time.sleep(1)  # for the fourth answer to be saved
                 process.send_signal(signal.SIGINT)
                 assert "Traceback" not in process.communicate(timeout=30)[1]
             finally:

@@ -9,10 +9,11 @@ import time
 import traceback
 from collections import Counter
 
+import anyio
 import pytest
 
 from radscore.errors import ModelError, OptionError
-from radscore.inference.chat import Message, Reply, Request, ServedModel, Tokens
+from radscore.inference.chat import Message, Reply, Request, ServedModel, Tokens, client
 from radscore.inference.chat.connection import connect
 from radscore.inference.runtime import Runtime
 from support.chat_server import ChatServer, Response, answer, error
@@ -128,8 +129,15 @@ def test_an_unusable_server_fails_fast_and_leaks_nothing(script, cause, monkeypa
 
 def test_a_body_that_trickles_for_ever_fails_that_request():
     trickle = (time.sleep(0.01) or b" " for _ in itertools.count())
-    with ChatServer(lambda call: echo(call) if call.is_probe else Response(200, trickle)) as server:
-        assert ask(server, requests("a"), timeout=0.7, retries=0)[0].problem == "no answer in time"
+
+    async def once(model):
+        """Without the test request that follows a failure, which a busy machine would answer too late."""
+        async with connect(model, "") as connection:
+            return await client.ask(connection, model, *requests("a"))
+
+    with ChatServer(lambda call: Response(200, trickle)) as server:
+        model = ServedModel(url=server.url, model="judge", timeout=0.7, retries=0)
+        assert anyio.run(once, model).problem == "no answer in time"
 
 
 def test_odd_values_in_an_answer_do_no_harm():
