@@ -86,6 +86,10 @@ def test_agreement_with_the_human_codes_does_not_fall_below_the_cards():
             "Pneumothorax present stable; Pleural Effusion present stable",
         ),
         ("Neither effusion nor edema has developed.", "Pleural Effusion absent; Edema absent"),
+        ("Compared to the study from 2 days ago, a pneumothorax was identified.", "Pneumothorax present"),
+        ("In comparison with the film of yesterday, an effusion was seen.", "Pleural Effusion present"),
+        ("In comparison to previous bibasilar atelectasis.", "Atelectasis present bilateral"),
+        ("There is a nodule. This is not present on the CT from 2019.", "Lung Lesion present new"),
         ("No kinking of the catheter.", "Support Devices present"),
         (
             "Removal of the ET tube and placement of a tracheostomy.",
@@ -235,3 +239,9 @@ def test_no_built_in_phrase_has_two_meanings():
         if heading[0] not in WORD_LISTS:
             meanings[phrase].add(heading)
     assert [phrase for phrase, headings in meanings.items() if len(headings) > 1] == []
+
+
+def test_congestion_without_edema_is_neither_edema_nor_a_normal_study():
+    (reading,) = label(["Pulmonary vascular congestion without edema."])
+    labels = reading.to_dict()["labels"]
+    assert (labels["Edema"], labels["No Finding"]) == ("absent", None)

@@ -91,7 +91,8 @@ def read(text: str, vocabulary: Vocabulary) -> Reading:
         column = _COLUMNS[mention.finding]
         states[column] = max(states[column], mention.state, key=_BY_STRENGTH.index)
 
-    is_healthy = {PRESENT, UNCERTAIN}.isdisjoint(states[_PATHOLOGIES])
+    signs = [statement.state for statement in statements if statement.is_sign]  # the denied ones too
+    is_healthy = {PRESENT, UNCERTAIN}.isdisjoint([*states[_PATHOLOGIES], *signs])
     if is_healthy and _describes_a_chest(sentences, bool(mentions), tokens.words, vocabulary):
         states[_COLUMNS["No Finding"]] = PRESENT
     return Reading(tuple(states), tuple(mentions))

@@ -1,7 +1,7 @@
 """Leaving out what a sentence says only of an earlier study or of the past."""
 
 from radscore.annotators.findings import BLANK
-from radscore.annotators.mentions.roles import DATED, DEVICES, FINDING, FORMER, REMOVED, STOP, Cue
+from radscore.annotators.mentions.roles import COMPARED, DATED, DEVICES, FINDING, FORMER, REMOVED, STOP, Cue
 from radscore.annotators.mentions.statements import Statement
 from radscore.annotators.mentions.vocabulary import Vocabulary
 
@@ -16,11 +16,12 @@ def forget_the_past(
     """Blanks what is dated and in the past tense, or is called "previous", unless it is updated."""
     dates = {first for _, value, first, _ in times if value == DATED}
     formers = {first for _, value, first, _ in times if value == FORMER}
+    comparisons = {first for _, value, first, _ in times if value == COMPARED}
     dated = past = False  # each carries on through a clause
     for statement in statements:
         places = range(statement.start, statement.stop)
         own_words = words[statement.start : statement.stop]
-        is_current = not vocabulary.present_words.isdisjoint(own_words)
+        is_current = not (vocabulary.present_words.isdisjoint(own_words) and comparisons.isdisjoint(places))
         if statement.joint == STOP or is_current:
             dated = past = False
         if is_current:

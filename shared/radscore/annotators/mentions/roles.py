@@ -13,7 +13,7 @@ RESOLVED, REMOVED = range(4, 6)
 TOUCHING, COMMA, AND, OR, WITH, COLON, STOP = range(7)
 SINGULAR, PLURAL = range(1, 3)
 HISTORY, ASIDE, BODY, REPORT = range(4)
-DATED, FORMER = range(2)
+DATED, FORMER, COMPARED = range(3)
 
 Role = tuple[int, Any]  # a kind and its value
 Cue = tuple[int, Any, int, int]  # a role, its first token, and the token after its last
@@ -56,6 +56,7 @@ ROLES: dict[str, Role] = {
     "hedges either": (EITHER, UNCERTAIN),
     "earlier time": (TIME, DATED),
     "former": (TIME, FORMER),
+    "comparing": (TIME, COMPARED),
     "denies change": (NO_CHANGE, None),
     "affirms": (AFFIRM, None),
     "singular verb": (VERB, SINGULAR),
