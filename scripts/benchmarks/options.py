@@ -24,4 +24,5 @@ install_option = click.option(
 
 def setting(device: str) -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in ("torch", "transformers"))
-    return f"{device}; {os.cpu_count()} {platform.machine()} cores; radscore {radscore.__version__}, {versions}"
+    cores = f"{os.cpu_count()} {platform.machine()} cores"
+    return f"{device}; {cores}; radscore {radscore.__version__}, {versions}"
