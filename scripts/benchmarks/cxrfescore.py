@@ -1,4 +1,5 @@
-from functools import partial
+from contextlib import suppress
+from unittest import mock
 
 from benchmarks.case import Case, Job, Peer, Work
 from peers.cxrfescore import metric
@@ -12,7 +13,20 @@ def publish(hub: Hub) -> None:
 
 
 def cxrfescore(job: Job) -> Work:
-    return partial(metric(device=job.device), job.predictions, job.references)
+    scorer = metric(device=job.device)
+    from cxrfescore.text_utils import parse_facts
+
+    def facts_or_none(answer: str) -> list[str]:
+        """A stand-in extractor sometimes writes a broken list, at which the package would raise."""
+        with suppress(ValueError):
+            return parse_facts(answer)
+        return []
+
+    @mock.patch("cxrfescore.metric.parse_facts", facts_or_none)
+    def score() -> object:
+        return scorer(job.predictions, job.references)
+
+    return score
 
 
 CASE = Case(
