@@ -154,8 +154,8 @@ def test_a_checksum_that_turned_into_text_is_not_quoted(tmp_path, caplog):
 def test_ten_times_the_entries_cost_no_more_steps_each(tmp_path, monkeypatch):
     steps, connect = [], sqlite3.connect
 
-    def counting(*arguments):
-        connection = connect(*arguments)
+    def counting(*arguments, **options):
+        connection = connect(*arguments, **options)
         connection.set_progress_handler(lambda: steps.append(1), 10)
         return connection
 
