@@ -38,11 +38,12 @@ def test_a_ratio_is_printed_beside_its_target(reports, tmp_path):
     assert "known references" in printed
 
 
-def test_the_matrix_sets_every_interface_beside_the_peer(reports, tmp_path):
+def test_the_matrix_sets_every_interface_beside_the_peer(reports, tmp_path, users_environment):
     options = ["--case", "rouge", "--pairs", "1", "--pairs", "3", "--no-install"]
     places = ["--reports", reports, "--hf-home", tmp_path / "standins"]
     command = [sys.executable, "-X", "utf8", CHECKOUT / "scripts/benchmark_matrix.py", *options, *places]
-    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+    # The judge's stand-in takes a real model's merges.
+    printed = subprocess.check_output(command, encoding="utf-8", env=users_environment)
     rows = [line.split("|")[2:-1] for line in printed.splitlines() if line.startswith("| ROUGE-L")]
     works = ["cold", "1 × impression", "3 × impression", "1 × CT", "3 × CT"]
     assert [row[0].strip() for row in rows] == works
