@@ -90,7 +90,7 @@ class Dying(sqlite3.Connection):
         if next(writes) == 2:
             os.kill(os.getpid(), signal.SIGKILL)
 
-sqlite3.connect = lambda *arguments: connect(*arguments, factory=Dying)
+sqlite3.connect = lambda *arguments, **options: connect(*arguments, **options, factory=Dying)
 main()
 """
 

@@ -149,7 +149,7 @@ WAITING = """
 import sqlite3, sys
 from radscore.inference.store import Store
 connect = sqlite3.connect
-sqlite3.connect = lambda *arguments: print("trying", flush=True) or connect(*arguments)
+sqlite3.connect = lambda path, **options: print("trying", flush=True) or connect(path, **options)
 try:
     print(Store(".").get("model", [b"a"]))
 except KeyboardInterrupt:
