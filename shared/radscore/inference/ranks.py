@@ -1,6 +1,7 @@
 """The processes of one torchrun or accelerate launch, sharing work through torch.distributed."""
 
 import atexit
+import gc
 import hashlib
 import json
 import os
@@ -64,7 +65,7 @@ def join_ranks(distributed: bool) -> Ranks:
 
     if not dist.is_initialized():
         dist.init_process_group("gloo", timeout=_PATIENCE)
-        atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+        atexit.register(_leave_group)
     return Ranks(dist.get_rank(), dist.get_world_size(), _cpu_group(dist.group.WORLD))
 
 
@@ -91,6 +92,16 @@ def _cpu_group(world: Any) -> Any:
     import torch.distributed as dist
 
     return dist.new_group(backend="gloo", timeout=_PATIENCE)
+
+
+def _leave_group() -> None:
+    """A group's threads end only with its last reference. One that outlives Python aborts the process."""
+    import torch.distributed as dist
+
+    _cpu_group.cache_clear()
+    if dist.is_initialized():
+        dist.destroy_process_group()
+    gc.collect()
 
 
 def _has_group() -> bool:
